@@ -1,0 +1,3 @@
+from luxpano.cli.main import main
+
+main()

@@ -1,0 +1,98 @@
+"""Outputs that appear whole or not at all, and never in place of an input."""
+
+import json
+import math
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from luxpano.core.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+def existing_file(path: PathLike) -> Path:
+    """The path of an input, once it is known to be a file with something in it."""
+    path = Path(path)
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder; give a file")
+    if not path.exists():
+        raise InputError(f"{path}: no such file; check the path")
+    if path.stat().st_size == 0:
+        raise InputError(f"{path}: the file is empty; copy or export it again")
+    return path
+
+
+def check_output(path: PathLike, inputs: Iterable[object] = ()) -> Path:
+    """Refuse an output that would replace a folder or an input. Inputs that are not paths are passed over."""
+    path = Path(path)
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder; name an output file")
+    sources = (source for source in inputs if isinstance(source, str | os.PathLike))
+    if path.exists() and any(Path(source).exists() and path.samefile(source) for source in sources):
+        raise InputError(f"{path}: is also an input; choose another output name")
+    return path
+
+
+@contextmanager
+def atomic_file(path: PathLike) -> Iterator[Path]:
+    """Yield a temporary name with the same suffix, which becomes `path` only if the block succeeds."""
+    path = check_output(path)
+    partial = path.with_name(f".partial-{uuid4().hex[:8]}{path.suffix}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.touch()
+        try:
+            yield partial
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        if error.filename and Path(error.filename) not in (partial, *path.parents):
+            raise
+        raise InputError(f"{path}: cannot be written ({error.strerror or error}); choose another place") from error
+
+
+@contextmanager
+def atomic_folder(path: PathLike) -> Iterator[Path]:
+    """Yield an empty folder that replaces `path` if the block succeeds. Only for folders that the pipeline owns."""
+    path = Path(path)
+    partial = path.with_name(f".partial-{path.name}")
+    shutil.rmtree(partial, ignore_errors=True)
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        shutil.rmtree(path, ignore_errors=True)
+        partial.rename(path)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with atomic_file(path) as partial:
+        partial.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: PathLike, value: Any) -> None:
+    write_text(path, json_text(value, indent=2) + "\n")
+
+
+def json_text(value: Any, indent: int | None = None) -> str:
+    """Strict JSON: NumPy values become plain ones, infinity the string "inf", and NaN null."""
+    return json.dumps(_plain(value), indent=indent, ensure_ascii=False, allow_nan=False)
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return os.fspath(value) if isinstance(value, os.PathLike) else value

@@ -1,0 +1,59 @@
+"""What every stage needs: its parameters, its folders and its error handling."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+
+from luxpano.core.errors import InputError, plain_messages
+from luxpano.core.files import existing_file
+from luxpano.core.parallel import workers
+from luxpano.core.settings import Settings, overlay
+
+Parsed = TypeVar("Parsed", bound=Settings)
+
+PARAMS = Path("params.yaml")
+BUILD = Path("build")
+METRICS = Path("metrics")
+PLOTS = Path("plots")
+SCRATCH = Path(os.environ.get("LUXPANO_SCRATCH", ".scratch"))
+
+
+class Compute(Settings):
+    jobs: int = -1
+    scheduler: str | None = None
+
+
+def read_params() -> dict[str, Any]:
+    try:
+        params = yaml.safe_load(existing_file(PARAMS).read_bytes())
+    except yaml.YAMLError as error:
+        raise InputError(f"{PARAMS}: not valid YAML: {error}") from None
+    if not isinstance(params, dict) or not isinstance(params.get("scales"), dict):
+        raise InputError(f"{PARAMS}: has no `scales` section; restore it from Git")
+    if str(params.get("scale")) not in params["scales"]:
+        raise InputError(f"{PARAMS}: scale is {params.get('scale')!r}; choose one of {', '.join(params['scales'])}")
+    return params
+
+
+def scale_name() -> str:
+    return str(read_params()["scale"])
+
+
+def section_values(name: str) -> dict[str, Any]:
+    """The chosen scale's values for a section, overlaid with the top-level section of that name."""
+    params = read_params()
+    return overlay(params["scales"][params["scale"]].get(name) or {}, params.get(name) or {})
+
+
+def section(name: str, kind: type[Parsed]) -> Parsed:
+    return kind.parse(section_values(name), f"{PARAMS}: {name}")
+
+
+def run_stage(main: Callable[[], None]) -> None:
+    with plain_messages():
+        compute = section("compute", Compute)
+        with workers(compute.jobs, compute.scheduler):
+            main()
