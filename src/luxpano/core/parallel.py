@@ -26,7 +26,9 @@ def workers(jobs: int, scheduler: str | None = None) -> Iterator[None]:
     try:
         client = Client(scheduler)
     except (OSError, ValueError) as error:
-        raise InputError(f"{scheduler}: no Dask scheduler answers; start one, or set compute.scheduler to null") from error
+        raise InputError(
+            f"{scheduler}: no Dask scheduler answers; start one, or set compute.scheduler to null"
+        ) from error
     with client, parallel_config(backend="dask", n_jobs=-1):
         yield
 

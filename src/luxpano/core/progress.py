@@ -1,5 +1,6 @@
 """Progress on standard error: a bar on a terminal, and an occasional line in a log."""
 
+import multiprocessing
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sized
@@ -12,7 +13,8 @@ LOG_INTERVAL_S = 10.0
 def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
     if total is None and isinstance(items, Sized):
         total = len(items)
-    if sys.stderr.isatty():
+    # Bars drawn by several workers would overwrite each other.
+    if sys.stderr.isatty() and multiprocessing.parent_process() is None:
         from rich.console import Console
         from rich.markup import escape
         from rich.progress import track as bar

@@ -1,0 +1,108 @@
+"""Panoramas on disk, each with the place where it was taken and the split that follows from that."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+
+from luxpano.core.errors import InputError, warn
+from luxpano.core.spreadsheets import Row, read_table
+from luxpano.imaging.hdr_files import HDR_SUFFIXES
+
+SPLITS = ("train", "val", "test")
+MANIFEST_NAME = "manifest.csv"
+_SPLIT_SPELLINGS = {split: split for split in SPLITS} | {"training": "train", "validation": "val", "testing": "test"}
+_KINDS = {"outdoor": "outdoor", "outdoors": "outdoor", "indoor": "indoor", "indoors": "indoor", "studio": "indoor"}
+_MANIFEST_COLUMNS = {
+    "name": ("scene", "file", "filename", "panorama"),
+    "location": ("place", "site"),
+    "split": ("set", "subset"),
+    "kind": ("environment",),
+}
+
+
+@dataclass(frozen=True)
+class Scene:
+    name: str
+    path: Path
+    location: str
+    split: str
+    kind: str | None = None  # "outdoor" or "indoor"; None where the source does not say
+    sun_deg: tuple[float, float] | None = None  # azimuth and elevation, where the source labels them
+    photos: tuple[Path, ...] = ()  # camera pictures of the same view
+
+
+def split_of_location(location: str, val_share: float = 0.1, test_share: float = 0.1) -> str:
+    """A split drawn from the name alone, so that adding scenes never moves one that is already placed."""
+    draw = int.from_bytes(hashlib.sha256(location.encode()).digest()[:4]) / 2**32
+    return "test" if draw < test_share else "val" if draw < test_share + val_share else "train"
+
+
+def location_of_name(name: str) -> str:
+    """Numbered panoramas, such as quarry_01 and quarry_02_4k, are taken to show one place."""
+    return re.sub(r"([ _-]+(\d+k?|puresky))+$", "", name.casefold()) or name
+
+
+def of_kind(scenes: list[Scene], kind: str) -> list[Scene]:
+    """Scenes of this kind, and those whose kind is not known."""
+    return [scene for scene in scenes if scene.kind in (kind, None)]
+
+
+def hdr_files_by_name(folder: Path) -> dict[str, Path]:
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder; name a folder of HDR panoramas")
+    files: dict[str, Path] = {}
+    for path in sorted(folder.rglob("*")):
+        hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
+        if path.suffix.lower() in HDR_SUFFIXES and not hidden and files.setdefault(path.stem, path) != path:
+            raise InputError(f"{path}: has the same name as {files[path.stem]}; rename or remove one")
+    if not files:
+        raise InputError(f"{folder}: holds no HDR panorama ({', '.join(sorted(HDR_SUFFIXES))}); name another folder")
+    return files
+
+
+def folder_scenes(folder: Path, manifest: Path | None = None) -> list[Scene]:
+    """Every HDR file in or below `folder`, or those that a manifest lists (by default the folder's manifest.csv)."""
+    files = hdr_files_by_name(folder)
+    if manifest is None and not (folder / MANIFEST_NAME).exists():
+        places = {name: location_of_name(name) for name in files}
+        return [Scene(name, files[name], place, split_of_location(place)) for name, place in places.items()]
+    return _manifest_scenes(manifest or folder / MANIFEST_NAME, files)
+
+
+def _manifest_scenes(manifest: Path, files: dict[str, Path]) -> list[Scene]:
+    rows = read_table(manifest, _MANIFEST_COLUMNS, required=["name"])
+    stems = {stem.casefold(): stem for stem in files}
+    listed: dict[str, tuple[Row, str]] = {}
+    splits: dict[str, str] = {}
+    for row in rows:
+        written = row.text("name")
+        spellings = (written, PureWindowsPath(written).name, PureWindowsPath(written).stem)
+        name = next((n if n in files else stems[n.casefold()] for n in spellings if n.casefold() in stems), None)
+        if name is None:
+            raise InputError(f"{row.where}: no panorama is named {written!r}; add the file, or remove the row")
+        if name in listed:
+            raise InputError(f"{row.where}: {name} is listed twice; remove one row")
+        location = row.text("location").casefold() or location_of_name(name)
+        listed[name] = row, location
+        split = _choice(row, "split", _SPLIT_SPELLINGS)
+        if split and splits.setdefault(location, split) != split:
+            raise InputError(
+                f"{row.where}: location {location!r} is in both {splits[location]} and {split}, which leaks between "
+                "them; give its scenes one split, or locations of their own"
+            )
+    if unlisted := files.keys() - listed.keys():
+        warn(f"{manifest}: does not list {len(unlisted)} panoramas, such as {min(unlisted)}; they are left out")
+    return [
+        Scene(name, files[name], place, splits.get(place) or split_of_location(place), _choice(row, "kind", _KINDS))
+        for name, (row, place) in sorted(listed.items())
+    ]
+
+
+def _choice(row: Row, column: str, spellings: dict[str, str]) -> str | None:
+    """The meaning of a cell's first word, so that "Outdoor-day" is outdoor. None for an empty cell."""
+    word = re.split(r"[ _-]", row.text(column).casefold())[0]
+    if word and word not in spellings:
+        choices = ", ".join(dict.fromkeys(spellings.values()))
+        raise InputError(f"{row.where}: {column} is {row.text(column)!r}; write one of {choices}")
+    return spellings.get(word)

@@ -1,0 +1,53 @@
+"""A random camera for each image of a batch, after Liu et al. 2020: noise, clipping, a curve, 8 bits and JPEG."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from luxpano.ldr.camera_curves import apply_curves, parametric_curves
+from luxpano.ldr.jpeg import JpegLoss
+
+MEAN_LEVEL = 0.5
+EXPOSURE_SPREAD_STOPS = 3.0
+MOST_SIGNAL_NOISE = 0.08 / 6
+MOST_CONSTANT_NOISE = 0.005
+JPEG_QUALITIES = (90, 100)
+PARAMETRIC_CURVES = 1024
+
+
+def uniform(like: Tensor, low: float, high: float, generator: torch.Generator, channels: int = 1) -> Tensor:
+    """One draw for each image of a batch, shaped (B, channels, 1, 1)."""
+    return like.new_empty((len(like), channels, 1, 1)).uniform_(low, high, generator=generator)
+
+
+def normal(like: Tensor, generator: torch.Generator) -> Tensor:
+    return torch.empty_like(like).normal_(generator=generator)
+
+
+class RandomCamera(nn.Module):
+    curves: Tensor
+
+    def __init__(self, curves: np.ndarray | None = None, filmic_share: float = 0.0) -> None:
+        """`curves` are tables as in `camera_curves`; by default the parametric family."""
+        super().__init__()
+        if curves is None:
+            curves = parametric_curves(PARAMETRIC_CURVES, np.random.default_rng(0), filmic_share)
+        self.register_buffer("curves", torch.from_numpy(curves), persistent=False)
+        self.jpeg = JpegLoss()
+
+    def draw_curves(self, count: int, generator: torch.Generator) -> Tensor:
+        return self.curves[torch.randint(len(self.curves), (count,), generator=generator, device=self.curves.device)]
+
+    def forward(self, hdr: Tensor, generator: torch.Generator) -> dict[str, Tensor]:
+        """Photograph (B, 3, H, W) images of any scale.
+
+        Gives `hdr`, the scene in units of the clip point; `curves`; `unquantised`, the encoded picture; and `ldr`.
+        """
+        stops = uniform(hdr, -EXPOSURE_SPREAD_STOPS, EXPOSURE_SPREAD_STOPS, generator)
+        exposed = hdr * (MEAN_LEVEL * 2**stops / hdr.mean((1, 2, 3), keepdim=True).clamp_min(1e-20))
+        signal_noise = uniform(hdr, 0, MOST_SIGNAL_NOISE, generator, 3) * exposed.clamp_max(2)
+        sigma = torch.hypot(signal_noise, uniform(hdr, 0, MOST_CONSTANT_NOISE, generator, 3))
+        curves = self.draw_curves(len(hdr), generator)
+        unquantised = apply_curves(curves, exposed + sigma * normal(exposed, generator))
+        ldr = self.jpeg(unquantised, uniform(hdr, *JPEG_QUALITIES, generator).round())
+        return {"hdr": exposed, "curves": curves, "unquantised": unquantised, "ldr": ldr}
