@@ -1,0 +1,131 @@
+"""HDR-VDP's model of the eye: glare, receptor responses, adaptation and contrast sensitivity."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from luxpano.quality.constants import CONSTANTS
+from luxpano.quality.filters import Padding, fourier_filter, gaussian_blur, radial_frequencies
+
+# Every table spans 1e-5 to 1e5 cd/m2.
+LOG_LIMIT = 5.0
+DARKEST_CD_M2 = 10**-LOG_LIMIT
+ADAPTATION_SIGMA_DEG = 10**-0.781367
+OBSERVER_AGE, REFERENCE_AGE = 24, 28
+
+
+def retinal_response(images: Tensor, version: str, gain: float, ppd: float) -> tuple[Tensor, Tensor]:
+    """The achromatic response and the adapting luminance, both (N, H, W), of (N, C, H, W) images in cd/m2."""
+    height, width = images.shape[-2:]
+    retinal = _glare(images, version, ppd)
+    matrix, cone_table, rod_table = _receptors(version, gain, len(retinal), images.dtype, images.device)
+    signals = torch.tensordot(matrix, retinal.clamp_(DARKEST_CD_M2, 1e10), dims=1)
+    if version == "v3":
+        signals.clamp_(1e-8, 1e10)
+    adapting = signals[0] + signals[1]
+    if version == "v3":
+        log_adapting = _adaptation_blur(adapting.clamp_(min=1e-6).log_(), ADAPTATION_SIGMA_DEG * ppd)
+        signals *= _pupil_factor(log_adapting.mean((-2, -1), keepdim=True).exp() * height * width / ppd**2)
+        adapting = log_adapting.exp()
+    log_signals = signals.log10_()
+    response = look_up(cone_table, log_signals[:2]).sum(0).add_(look_up(rod_table, log_signals[2]))
+    return (response - response.mean((-2, -1), keepdim=True) if version == "v2" else response), adapting
+
+
+def look_up(table: Tensor, log_luminance: Tensor) -> Tensor:
+    """Interpolate a table whose entries are evenly spaced in log10 luminance."""
+    last = len(table) - 1
+    position = (log_luminance + LOG_LIMIT).mul_(last / (2 * LOG_LIMIT)).clamp_(0, last).reshape(-1)
+    index = position.int().clamp_(0, last - 1)
+    below, above = table.index_select(0, index), table[1:].index_select(0, index)
+    return below.lerp_(above, position.sub_(index)).view(log_luminance.shape)
+
+
+def contrast_sensitivity(cycles_per_deg: Tensor, log_luminance: Tensor, version: str) -> Tensor:
+    """The neural contrast sensitivity function. The arguments broadcast."""
+    nodes, rows = _sensitivity_parameters(version, log_luminance.dtype, log_luminance.device)
+    index = torch.bucketize(log_luminance, nodes[1:-1])
+    fraction = ((log_luminance - nodes[index]) / nodes.diff()[index]).clamp(0, 1)
+    c1, c2, c3, c4 = rows[index].lerp(rows[index + 1], fraction[..., None]).unbind(-1)
+    low_cut = -torch.expm1(-((cycles_per_deg / 7) ** 2))
+    sensitivity = c4 * (low_cut**c3 / (1 + (c1 * cycles_per_deg) ** c2)).sqrt()
+    if version == "v2":
+        return sensitivity
+    return torch.where(cycles_per_deg > 1e-4, sensitivity / _modulation_transfer(cycles_per_deg), 0)
+
+
+@lru_cache(maxsize=64)
+def sensitivity_table(cycles_per_deg: float, version: str, dtype: torch.dtype, device: torch.device) -> Tensor:
+    log_luminance = torch.linspace(-LOG_LIMIT, LOG_LIMIT, 256, dtype=dtype, device=device)
+    return contrast_sensitivity(log_luminance.new_full((), cycles_per_deg), log_luminance, version)
+
+
+def response_tables(version: str, gain: float) -> tuple[np.ndarray, np.ndarray]:
+    """Cone and rod responses: the integrals of their sensitivities over log luminance."""
+    luminance = np.logspace(-LOG_LIMIT, LOG_LIMIT, 2048)
+    peak, knee, slope, exponent = CONSTANTS[version]["joint_sensitivity"]
+    joint = peak * ((knee / luminance) ** slope + 1) ** -exponent
+    best, dark_width, dark_power, bright_width, bright_power, log_peak = CONSTANTS[version]["rod_sensitivity"]
+    decades = np.abs(np.log10(luminance / best))
+    falloff = np.where(luminance <= best, decades**dark_power / dark_width, decades**bright_power / bright_width)
+    rod = 10**log_peak * np.exp(-falloff)
+    cone = np.interp(2 * luminance, luminance, np.maximum(joint - rod, 1e-3)) / 2
+    step = gain * math.log(luminance[1] / luminance[0])
+    cone, rod = (step * (np.cumsum(values) - (values + values[0]) / 2) for values in (cone, rod))
+    return cone, rod
+
+
+def _glare(images: Tensor, version: str, ppd: float) -> Tensor:
+    """(C, N, H, W) retinal images, a channel at a time because the padded spectra are large."""
+    # Version 2 pools logarithms, which turn this transform's float32 rounding into as much as 0.001 of Q.
+    dtype = torch.float64 if version == "v2" else images.dtype
+    gain = _optical_gain(*images.shape[-2:], ppd, dtype, images.device)
+    padding: Padding = gain.new_full((), DARKEST_CD_M2) if version == "v2" else "mirror"
+    return torch.stack([fourier_filter(plane.to(dtype), gain, padding).to(plane.dtype) for plane in images.unbind(1)])
+
+
+def _modulation_transfer(cycles_per_deg: Tensor) -> Tensor:
+    # The floor spares `exp` its slow path for results that underflow.
+    terms = zip(CONSTANTS["mtf"]["a"], CONSTANTS["mtf"]["b"], strict=True)
+    return torch.stack([a * (-b * cycles_per_deg).clamp_(min=-60).exp_() for a, b in terms]).sum(0)
+
+
+@lru_cache(maxsize=2)
+def _optical_gain(height: int, width: int, ppd: float, dtype: torch.dtype, device: torch.device) -> Tensor:
+    like = torch.empty(0, dtype=dtype, device=device)
+    return _modulation_transfer(ppd * radial_frequencies(2 * height, 2 * width, like))
+
+
+@lru_cache(maxsize=16)
+def _receptors(version: str, gain: float, channels: int, dtype: torch.dtype, device: torch.device) -> list[Tensor]:
+    # S cones take no part in the achromatic response.
+    long, medium, _, rod = CONSTANTS[version]["receptor_matrix"]["rgb" if channels == 3 else "luminance"]
+    tables = [long, medium, rod], *response_tables(version, gain)
+    return [torch.tensor(table, dtype=dtype, device=device) for table in tables]
+
+
+@lru_cache(maxsize=16)
+def _sensitivity_parameters(version: str, dtype: torch.dtype, device: torch.device) -> list[Tensor]:
+    tables = np.log10(CONSTANTS[version]["csf_luminance"]), CONSTANTS[version]["csf_params"]
+    return [torch.tensor(table, dtype=dtype, device=device) for table in tables]
+
+
+def _adaptation_blur(images: Tensor, sigma_px: float) -> Tensor:
+    # The reference changes method here, and the two methods treat borders differently.
+    if sigma_px < 4.3:
+        return gaussian_blur(images, sigma_px, int(6 * sigma_px + 0.5) // 2)
+    frequencies = radial_frequencies(2 * images.shape[-2], 2 * images.shape[-1], images)
+    gain = frequencies.square_().mul_(-2 * (math.pi * sigma_px) ** 2).clamp_(min=-40).exp_()
+    return fourier_filter(images, gain, "replicate")
+
+
+def _pupil_factor(corneal_flux_cd_deg2_m2: Tensor) -> Tensor:
+    """Pupil area against the reference age's (Watson and Yellott 2012)."""
+    z = (corneal_flux_cd_deg2_m2 / 846) ** 0.41
+    diameter_mm = 7.75 - 5.75 * z / (z + 2)
+    mm_per_year = 0.02132 - 0.009562 * diameter_mm
+    observer, reference = (diameter_mm + (age - 28.58) * mm_per_year for age in (OBSERVER_AGE, REFERENCE_AGE))
+    return (observer / reference) ** 2
