@@ -1,0 +1,71 @@
+"""Small bright things, whose flux interpolation would get wrong, and the flux that each should bring to a view."""
+
+import cv2
+import numpy as np
+
+from luxpano.imaging.colour import largest_channel
+from luxpano.imaging.directions import rotate
+from luxpano.imaging.limits import BAND_PIXELS, row_bands
+from luxpano.imaging.projections import LatLong, Projection
+
+BLOCK_PX = 8
+CONTRAST = 3.0
+CORNERS = np.array([[0, -1, 1, -1, 1], [0, -1, -1, 1, 1]], np.float32)[..., None] * 0.49  # and the centre
+
+
+class Highlights:
+    """What stands above `CONTRAST` times its surroundings and is under five blocks wide, in connected spots."""
+
+    def __init__(self, pixels: np.ndarray, in_view: np.ndarray | None) -> None:
+        self.pixels = pixels
+        height, width, _ = pixels.shape
+        size = (-(-width // BLOCK_PX), -(-height // BLOCK_PX))
+        # The darkest of a few pixels in each block, so that a sun does not raise its own surroundings.
+        coarse = np.minimum(pixels[::BLOCK_PX, ::BLOCK_PX], cv2.resize(pixels, size).reshape(*size[::-1], -1))
+        surroundings = cv2.dilate(cv2.erode(coarse, np.ones((5, 5))), np.ones((7, 7))).reshape(coarse.shape)
+        typical = np.maximum(np.median(coarse, axis=(0, 1)), 0)
+        self.ceiling = np.minimum(np.maximum(surroundings, typical), 1e38) * CONTRAST
+        self.mask = np.empty((height, width), bool)
+        for rows in row_bands(height, width, BLOCK_PX):
+            blocks = self.ceiling[rows.start // BLOCK_PX : -(-rows.stop // BLOCK_PX)]
+            ceiling = blocks.repeat(BLOCK_PX, axis=1)[:, :width].repeat(BLOCK_PX, axis=0)[: rows.stop - rows.start]
+            self.mask[rows] = largest_channel(pixels[rows] > ceiling)
+        if in_view is not None:
+            self.mask &= in_view
+        self.count, self.labels = cv2.connectedComponents(self.mask.view(np.uint8))
+
+    def excess(self, values: np.ndarray, y: np.ndarray, x: np.ndarray) -> np.ndarray:
+        """How far the `values` of these pixels stand above the ceiling."""
+        blocks = (y // BLOCK_PX) * self.ceiling.shape[1] + x // BLOCK_PX
+        return np.maximum(values - self.ceiling.reshape(-1, self.ceiling.shape[2]).take(blocks, axis=0), 0)
+
+    def totals(self, labels: np.ndarray, flux: np.ndarray) -> np.ndarray:
+        """(N, C) values summed by spot."""
+        return np.stack([np.bincount(labels, channel, self.count) for channel in flux.T], axis=-1)
+
+    def flux_in_view(
+        self, source: Projection, solid_angles_sr: np.ndarray, target: Projection, to_source: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Bounds on each spot's excess flux inside the target, which differ where its edge cuts a pixel of the spot,
+        and the flat index of a target pixel that sees the spot."""
+        least, most = np.zeros((2, self.count, self.pixels.shape[2]))
+        homes = np.zeros(self.count, int)
+        members = np.flatnonzero(self.mask)
+        corners = CORNERS[:, :1] if isinstance(target, LatLong) else CORNERS
+        step = max(BAND_PIXELS, self.count)
+        for start in range(0, len(members), step):
+            y, x = np.divmod(members[start : start + step], source.width)
+            points = source.nearest_in_view(x.astype(np.float32) + corners[0], y.astype(np.float32) + corners[1])
+            directions = source.pixels_to_directions(*points)
+            column, row, inside = target.directions_to_pixels(
+                directions if to_source is None else rotate(directions, to_source.T)
+            )
+            labels, flux = self.labels[y, x], self.excess(self.pixels[y, x], y, x) * solid_angles_sr[y, x, None]
+            least += self.totals(labels, flux * inside.all(axis=0)[:, None])
+            most += self.totals(labels, flux * inside.any(axis=0)[:, None])
+            row, column = (
+                np.clip(along[0, inside[0]].round(), 0, size - 1).astype(int)
+                for along, size in ((row, target.height), (column, target.width))
+            )
+            homes[labels[inside[0]]] = row * target.width + column
+        return least, most, homes

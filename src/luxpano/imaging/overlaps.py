@@ -1,0 +1,64 @@
+"""Exact resizing between panoramas: each new pixel is the mean, by solid angle, of the old ones that it overlaps."""
+
+import numpy as np
+
+from luxpano.imaging.limits import row_bands
+from luxpano.imaging.projections import Panorama
+
+BLOCK = 16
+
+
+def overlap_matrices(source: Panorama, target: Panorama) -> tuple[np.ndarray, np.ndarray]:
+    """`rows` (H', H) and `columns` (W', W), such that `rows @ plane @ columns.T` is a plane resized."""
+    return _shares(_row_edges(source), _row_edges(target)), _shares(_column_edges(source), _column_edges(target))
+
+
+def resize_panorama(pixels: np.ndarray, source: Panorama, target: Panorama) -> np.ndarray:
+    """(H, W, C) floats. The matrices are banded, so they are built and applied in small blocks."""
+    channels = pixels.shape[2]
+    flat = pixels.reshape(source.height, -1)
+    column_blocks = [
+        (
+            _interleaved(old, channels),
+            _interleaved(new, channels),
+            np.kron(shares.T, np.eye(channels, dtype=flat.dtype)),
+        )
+        for old, new, shares in _blocks(_column_edges(source), _column_edges(target), flat.dtype)
+    ]
+    resized = np.empty((target.height, target.width * channels), flat.dtype)
+    old_edges, new_edges = _row_edges(source), _row_edges(target)
+    for rows in row_bands(target.height, source.width, multiple=8 * BLOCK):
+        blocks = _blocks(old_edges, new_edges[rows.start : rows.stop + 1], flat.dtype)
+        band = np.concatenate([shares @ flat[old] for old, _, shares in blocks])
+        for old, new, shares in column_blocks:
+            resized[rows, new] = band[:, old] @ shares
+    return resized.reshape(target.height, target.width, channels)
+
+
+def _row_edges(panorama: Panorama) -> np.ndarray:
+    return 1 - np.cos(panorama.zenith_edges_rad())
+
+
+def _column_edges(panorama: Panorama) -> np.ndarray:
+    return np.arange(panorama.width + 1) / panorama.width
+
+
+def _interleaved(columns: slice, channels: int) -> slice:
+    return slice(columns.start * channels, columns.stop * channels)
+
+
+def _shares(old_edges: np.ndarray, new_edges: np.ndarray) -> np.ndarray:
+    overlaps = np.minimum(new_edges[1:, None], old_edges[1:]) - np.maximum(new_edges[:-1, None], old_edges[:-1])
+    # Edges that coincide but for rounding must not leak a sun into its neighbour.
+    return np.where(overlaps > 1e-14, overlaps, 0) / np.diff(new_edges)[:, None]
+
+
+def _blocks(old_edges: np.ndarray, new_edges: np.ndarray, dtype: np.dtype) -> list[tuple[slice, slice, np.ndarray]]:
+    blocks = []
+    for start in range(0, len(new_edges) - 1, BLOCK):
+        edges = new_edges[start : start + BLOCK + 1]
+        first = max(int(np.searchsorted(old_edges, edges[0])) - 1, 0)
+        last = min(int(np.searchsorted(old_edges, edges[-1])), len(old_edges) - 1)
+        shares = _shares(old_edges[first : last + 1], edges).astype(dtype)
+        blocks.append((slice(first, last), slice(start, start + len(edges) - 1), shares))
+    return blocks
