@@ -85,7 +85,7 @@ def source_name(source: object) -> str:
 
 
 def as_hdr_image(source: HdrSource) -> HdrImage:
-    """An array is (H, W, 3), (H, W, 4) or (H, W) linear floats in relative units. The caller's data is never changed."""
+    """An array is (H, W, 3), (H, W, 4) or (H, W) linear floats in relative units. The caller's data stays as it is."""
     if isinstance(source, str | os.PathLike):
         return read_hdr(source)
     image = source if isinstance(source, HdrImage) else _array_image(np.asarray(source))

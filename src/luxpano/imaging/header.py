@@ -6,19 +6,20 @@ from dataclasses import replace
 from luxpano.core.errors import InputError
 from luxpano.core.files import json_text
 from luxpano.imaging.image import HdrImage
-from luxpano.imaging.projections import PROJECTIONS, projection_from_description
+from luxpano.imaging.lens import Lens
+from luxpano.imaging.projections import Fisheye, LatLong, Perspective, SkyDome
 
 VERSION = 1
+PROJECTIONS = {kind.name: kind for kind in (LatLong, SkyDome, Fisheye, Perspective, Lens)}
 
 
 def header_record(image: HdrImage) -> str:
     """ASCII with no line breaks, whatever the metadata holds."""
-    known = image.projection is not None and type(image.projection) in PROJECTIONS.values()
     record = {
         "version": VERSION,
         "units": "relative" if image.scale_source is None else "cd/m2",
         "scale_source": image.scale_source,
-        "projection": image.projection.describe() if image.projection and known else None,
+        "projection": image.projection and image.projection.describe(),
         "metadata": image.metadata,
     }
     return json.dumps(json.loads(json_text(record)))
@@ -30,7 +31,8 @@ def with_record(image: HdrImage, text: str, path: object) -> HdrImage:
         if record["version"] > VERSION:
             raise InputError(f"{path}: written by a newer luxpano (format {record['version']}); upgrade luxpano")
         source, metadata = record["scale_source"], dict(record["metadata"])
-        projection = projection_from_description(record["projection"]) if record["projection"] else None
+        arguments = dict(record["projection"] or {})
+        projection = PROJECTIONS[arguments.pop("name")](**arguments) if arguments else None
     except InputError:
         raise
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:

@@ -10,37 +10,45 @@ BLOCK = 16
 
 def overlap_matrices(source: Panorama, target: Panorama) -> tuple[np.ndarray, np.ndarray]:
     """`rows` (H', H) and `columns` (W', W), such that `rows @ plane @ columns.T` is a plane resized."""
-    return _shares(_row_edges(source), _row_edges(target)), _shares(_column_edges(source), _column_edges(target))
+    return _shares(_row_edges(source), _row_edges(target)), _shares(
+        _even_edges(source.width), _even_edges(target.width)
+    )
 
 
 def resize_panorama(pixels: np.ndarray, source: Panorama, target: Panorama) -> np.ndarray:
-    """(H, W, C) floats. The matrices are banded, so they are built and applied in small blocks."""
-    channels = pixels.shape[2]
-    flat = pixels.reshape(source.height, -1)
+    """(H, W, C) floats."""
+    return _resize(pixels, _row_edges(source), _row_edges(target), target.width)
+
+
+def resize_flat(pixels: np.ndarray, height: int, width: int) -> np.ndarray:
+    """(H, W, C) floats, whose pixels all count the same."""
+    return _resize(pixels, _even_edges(len(pixels)), _even_edges(height), width)
+
+
+def _resize(pixels: np.ndarray, old_edges: np.ndarray, new_edges: np.ndarray, width: int) -> np.ndarray:
+    """The matrices are banded, so they are built and applied in small blocks."""
+    height, (_, old_width, channels) = len(new_edges) - 1, pixels.shape
+    flat = pixels.reshape(len(pixels), -1)
+    identity = np.eye(channels, dtype=flat.dtype)
     column_blocks = [
-        (
-            _interleaved(old, channels),
-            _interleaved(new, channels),
-            np.kron(shares.T, np.eye(channels, dtype=flat.dtype)),
-        )
-        for old, new, shares in _blocks(_column_edges(source), _column_edges(target), flat.dtype)
+        (_interleaved(old, channels), _interleaved(new, channels), np.kron(shares.T, identity))
+        for old, new, shares in _blocks(_even_edges(old_width), _even_edges(width), flat.dtype)
     ]
-    resized = np.empty((target.height, target.width * channels), flat.dtype)
-    old_edges, new_edges = _row_edges(source), _row_edges(target)
-    for rows in row_bands(target.height, source.width, multiple=8 * BLOCK):
+    resized = np.empty((height, width * channels), flat.dtype)
+    for rows in row_bands(height, old_width, multiple=8 * BLOCK):
         blocks = _blocks(old_edges, new_edges[rows.start : rows.stop + 1], flat.dtype)
         band = np.concatenate([shares @ flat[old] for old, _, shares in blocks])
         for old, new, shares in column_blocks:
             resized[rows, new] = band[:, old] @ shares
-    return resized.reshape(target.height, target.width, channels)
+    return resized.reshape(height, width, channels)
 
 
 def _row_edges(panorama: Panorama) -> np.ndarray:
     return 1 - np.cos(panorama.zenith_edges_rad())
 
 
-def _column_edges(panorama: Panorama) -> np.ndarray:
-    return np.arange(panorama.width + 1) / panorama.width
+def _even_edges(count: int) -> np.ndarray:
+    return np.arange(count + 1) / count
 
 
 def _interleaved(columns: slice, channels: int) -> slice:

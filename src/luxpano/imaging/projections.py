@@ -64,7 +64,7 @@ class Projection(ABC):
         return np.ascontiguousarray(self.pixels_to_directions(*self.grid()))
 
     def describe(self) -> dict[str, Any]:
-        """JSON values from which `projection_from_description` makes this projection again."""
+        """JSON values that are this projection's name and the arguments that make it again."""
         return {"name": self.name} | {item.name: np.asarray(getattr(self, item.name)).tolist() for item in fields(self)}
 
     def __eq__(self, other: object) -> bool:
@@ -276,14 +276,6 @@ class Perspective(Projection):
     def _tangents(self, x: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         focal_px = self.focal_px
         return (as_floats(x) - (self.width - 1) / 2) / focal_px, ((self.height - 1) / 2 - as_floats(y)) / focal_px
-
-
-PROJECTIONS: dict[str, type[Projection]] = {kind.name: kind for kind in (LatLong, SkyDome, Fisheye, Perspective)}
-
-
-def projection_from_description(description: dict[str, Any]) -> Projection:
-    values = dict(description)
-    return PROJECTIONS[values.pop("name")](**values)
 
 
 def panorama_projection(height: int, width: int) -> LatLong | SkyDome | None:

@@ -104,7 +104,8 @@ def _read_header(stream: BinaryIO, path: Path) -> Header:
             if not (header.exposure.min() > 1e-30 and header.exposure.max() < 1e30):
                 raise InputError(f"{path}: its {key} line is not a usable positive factor; correct or remove the line")
         elif key == "PRIMARIES":
-            header.primaries = _numbers(path, key, value, 8)
+            primaries = _numbers(path, key, value, 8)
+            header.primaries = primaries if primaries.any() else None  # ImageMagick writes zeros for "unknown".
         elif key == "VIEW":
             header.view = f"{header.view or ''} {value}"
         elif key == "LUXPANO":

@@ -1,5 +1,6 @@
 """Changes of size and projection that keep flux."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from luxpano.imaging.colour import as_floats
 from luxpano.imaging.image import HdrImage
 from luxpano.imaging.overlaps import overlap_matrices as overlap_matrices
-from luxpano.imaging.overlaps import resize_panorama
+from luxpano.imaging.overlaps import resize_flat, resize_panorama
 from luxpano.imaging.projections import LatLong, Panorama, Projection
 
 MIN_COVERAGE = 0.5
@@ -46,19 +47,33 @@ def reproject_image(image: HdrImage, target: Projection, rotation: np.ndarray | 
     source = image.known_projection
     if source is None:
         raise ValueError("the image has no projection")
-    measured = image.pixels if image.valid is None else image.pixels * image.valid[..., None]
-    pixels = reproject(measured, source, target, rotation)
-    valid = None
-    if image.valid is not None or not isinstance(source, LatLong):
-        coverage = reproject(
-            np.ones(image.shape, bool) if image.valid is None else image.valid, source, target, rotation
-        )
+    whole = isinstance(source, LatLong) or (source == target and rotation is None)
+    return _with_masks(image, lambda values: reproject(values, source, target, rotation), target, whole)
+
+
+def resize_image(image: HdrImage, height: int, width: int) -> HdrImage:
+    """As `reproject_image`, but by plain area and to no projection."""
+
+    def resize(values: np.ndarray) -> np.ndarray:
+        resized = resize_flat(np.atleast_3d(values).astype(np.float32, copy=False), height, width)
+        return resized if values.ndim == 3 else resized[..., 0]
+
+    return _with_masks(image, resize, None, whole=True)
+
+
+def _with_masks(
+    image: HdrImage, resample: Callable[[np.ndarray], np.ndarray], target: Projection | None, whole: bool
+) -> HdrImage:
+    """`whole` says that the source is known to see all of the target."""
+    blank = image.valid is None or not image.pixels[~image.valid].any()
+    pixels = resample(image.pixels if blank or image.valid is None else image.pixels * image.valid[..., None])
+    valid = clipped = None
+    if image.valid is not None or not whole:
+        coverage = resample(np.ones(image.shape, bool) if image.valid is None else image.valid)
         valid = coverage >= MIN_COVERAGE
         partial = np.nonzero((coverage < 0.9999) & (coverage > 0))
         pixels[partial] *= (valid[partial] / np.maximum(coverage[partial], MIN_COVERAGE))[:, None]
-    clipped = None
     if image.clipped is not None and image.clipped.any():
-        clipped = reproject(image.clipped, source, target, rotation) > 1e-7
-    return replace(
-        image, pixels=pixels, projection=target, clipped=clipped, valid=None if valid is None or valid.all() else valid
-    )
+        clipped = resample(image.clipped) > 1e-7
+    valid = None if valid is None or valid.all() else valid
+    return replace(image, pixels=pixels, projection=target, clipped=clipped, valid=valid)

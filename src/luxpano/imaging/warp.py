@@ -1,4 +1,4 @@
-"""Resampling between any two projections: bilinear samples averaged by solid angle, then each highlight's flux put right.
+"""Between any two projections: bilinear samples averaged by solid angle, then each highlight's flux put right.
 
 Interpolation is smooth and leaves no holes, but misjudges a thing of a few pixels by tens of percent. One gain for each
 highlight mends that without printing the sampling pattern on anything.
@@ -123,7 +123,7 @@ def _restore_flux(
         for channel in range(flat.shape[1]):
             np.add.at(gathered[:, channel], labels, flux[:, channel])
     wanted = np.clip(gathered, least, most)
-    # A spot that the samples all but missed, such as a sliver of a pixel at a pole, goes whole to the pixel that sees it.
+    # A spot that the samples all but missed, such as a sliver at a pole, goes whole to the pixel that sees it.
     missed = gathered < 0.1 * wanted
     changes = np.where(missed | (gathered == 0), 0, wanted / np.maximum(gathered, 1e-300) - 1)
     # Rounding must not take a pixel below zero where a spot outside the view is withdrawn.

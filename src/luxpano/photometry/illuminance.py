@@ -25,7 +25,7 @@ def planar_illuminance(
 
 
 def vector_solid_angles_sr(projection: Projection, rows: slice, solid_angles_sr: np.ndarray) -> np.ndarray:
-    """(3, rows, W): the integral of direction over each pixel. Its dot product with a normal is projected solid angle."""
+    """(3, rows, W): the integral of direction over each pixel. Dotted with a normal, it is projected solid angle."""
     if not isinstance(projection, Panorama):
         directions = projection.pixels_to_directions(*projection.nearest_in_view(*projection.grid(rows)))
         return components(directions) * solid_angles_sr[rows]

@@ -1,0 +1,119 @@
+"""Which directions an input's pixels stand for: as the user says, as the file records, or as the picture shows."""
+
+from dataclasses import dataclass, replace
+from typing import TypedDict
+
+import numpy as np
+
+from luxpano.core.errors import InputError, warn
+from luxpano.imaging.directions import rotation_matrix
+from luxpano.imaging.image import HdrImage
+from luxpano.imaging.projections import Fisheye, LatLong, Panorama, Perspective, Projection, SkyDome
+
+# The circular fisheyes that lighting research mostly uses (Sigma 8 mm, Canon 8-15 mm) are near this.
+ASSUMED_MAPPING, ASSUMED_FOV_DEG = "equisolid", 180.0
+
+
+class InputOptions(TypedDict, total=False):
+    """Keywords of `convert`, `measure` and `render`, for an input that does not record what it shows."""
+
+    input_projection: str | None  # latlong, skydome, fisheye or perspective
+    input_fov_deg: float | None  # across a fisheye's circle, or the height of a perspective view
+    input_mapping: str | None  # equidistant, equisolid, orthographic or stereographic
+    input_circle: tuple[float, float, float] | None  # x, y and radius in pixels
+    input_pitch_deg: float | None  # elevation of the optical axis
+
+
+@dataclass(frozen=True)
+class InputGeometry:
+    """What the user says about the input. Whatever is None is left to the file."""
+
+    input_projection: str | None = None
+    input_fov_deg: float | None = None
+    input_mapping: str | None = None
+    input_circle: tuple[float, float, float] | None = None
+    input_pitch_deg: float | None = None
+
+    def apply(self, image: HdrImage, name: str) -> tuple[HdrImage, str | None]:
+        """The image with its projection, if one can be had, and in words where that came from."""
+        if self == InputGeometry():
+            if image.projection is not None:
+                return image, "recorded in the file"
+            if image.known_projection is not None:
+                return replace(image, projection=image.known_projection), "implied by the shape"
+        try:
+            projection, origin = self._projection(image, name)
+        except InputError:
+            raise
+        except ValueError as error:
+            raise InputError(f"{name}: {error}; correct the --input options") from error
+        return replace(image, projection=projection), origin
+
+    def _projection(self, image: HdrImage, name: str) -> tuple[Projection | None, str | None]:
+        kind = self.input_projection or ("perspective" if isinstance(image.projection, Perspective) else "fisheye")
+        if kind not in ("latlong", "skydome", "fisheye", "perspective"):
+            raise ValueError(f"the projection {kind!r} is none of latlong, skydome, fisheye, perspective")
+        if kind in ("latlong", "skydome"):
+            if self != InputGeometry(kind):
+                raise ValueError(f"a {kind} has no lens to describe")
+            return (LatLong if kind == "latlong" else SkyDome)(*image.shape), "as given"
+        if self.input_projection is None and self.input_circle is None and isinstance(image.known_projection, Panorama):
+            raise ValueError("it is a panorama, unless --input-projection says otherwise")
+        rotation = getattr(image.projection, "rotation", np.eye(3))
+        if self.input_pitch_deg is not None:
+            check_angles(self.input_pitch_deg)
+            rotation = rotation_matrix(0, self.input_pitch_deg)
+        if kind == "fisheye":
+            return self._fisheye(image, name, rotation)
+        fov_deg = (
+            getattr(image.projection, "vertical_fov_deg", None) if self.input_fov_deg is None else self.input_fov_deg
+        )
+        if fov_deg is None:
+            raise InputError(f"{name}: its field of view is not recorded; give the vertical one with --input-fov")
+        return Perspective(*image.shape, fov_deg, rotation), "as given"
+
+    def _fisheye(self, image: HdrImage, name: str, rotation: np.ndarray) -> tuple[Projection | None, str | None]:
+        recorded = image.projection if isinstance(image.projection, Fisheye) else None
+        if self.input_circle is not None:
+            centre_xy, radius_px = self.input_circle[:2], self.input_circle[2]
+        elif recorded is not None:
+            centre_xy, radius_px = recorded.centre_xy, recorded.radius_px
+        else:
+            from luxpano.capture.image_circle import find_image_circle
+
+            if found := find_image_circle(image.pixels):
+                centre_xy, radius_px = found.centre_xy, found.radius_px
+            elif self == InputGeometry():
+                return None, None
+            elif self.input_projection == "fisheye" and image.height == image.width:
+                centre_xy, radius_px = ((image.width - 1) / 2,) * 2, image.width / 2
+            else:
+                raise InputError(f"{name}: shows no fisheye circle; give --input-circle, or --input-projection")
+        fov_deg = (
+            (recorded.fov_deg if recorded else ASSUMED_FOV_DEG) if self.input_fov_deg is None else self.input_fov_deg
+        )
+        mapping = self.input_mapping or (recorded.mapping if recorded else ASSUMED_MAPPING)
+        fisheye = Fisheye(*image.shape, centre_xy, radius_px, fov_deg, mapping, rotation)
+        origin = f"{mapping}, {fov_deg:g} degrees, circle {centre_xy[0]:.1f},{centre_xy[1]:.1f},{radius_px:.1f}"
+        if recorded is None and (self.input_mapping is None or self.input_fov_deg is None):
+            warn(
+                f"{name}: the lens is not recorded and is taken as {mapping} over {fov_deg:g} degrees;"
+                " state it with --input-mapping and --input-fov"
+            )
+            origin = f"assumed {origin}"
+        return fisheye, origin
+
+
+def required_projection(image: HdrImage, name: str) -> Projection:
+    if image.projection is None:
+        raise InputError(
+            f"{name}: {image.width}x{image.height} is not a panorama (2:1 or 4:1), and it records no projection;"
+            " state one with --input-projection"
+        )
+    return image.projection
+
+
+def check_angles(*angles_deg: float | None) -> None:
+    for angle_deg in angles_deg:
+        if angle_deg is not None and not abs(angle_deg) <= 3600:
+            raise InputError(f"{angle_deg} is not an angle; give degrees from -360 to 360")

@@ -1,0 +1,145 @@
+"""`luxpano.measure`: illuminance, CCT, regions and light sources of an HDR image."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+
+from luxpano.api.geometry import InputGeometry, InputOptions, check_angles, required_projection
+from luxpano.core.errors import InputError, warn
+from luxpano.core.files import PathLike, atomic_file, check_output, write_json
+from luxpano.imaging.directions import UP, direction_from_angles, rotation_matrix
+from luxpano.imaging.hdr_files import RADIANCE_SUFFIXES, HdrSource, as_hdr_image, source_name, write_hdr
+from luxpano.imaging.image import HdrImage
+from luxpano.imaging.projections import Fisheye
+from luxpano.imaging.resample import reproject_image
+from luxpano.photometry.regions import RegionStatistics, cone_mask, region_statistics
+from luxpano.photometry.survey import FULL_COVERAGE, survey
+
+GLARE_VIEW_PX = 1200
+
+
+def measure(
+    image: HdrSource,
+    output: PathLike | None = None,
+    *,
+    facing: tuple[float, float] | None = None,
+    regions: Sequence[Sequence[float]] = (),
+    spots: Sequence[Sequence[float]] = (),
+    scale: float | None = None,
+    false_colour: PathLike | None = None,
+    luminance_range: tuple[float, float] | None = None,
+    cct_map: PathLike | None = None,
+    glare_view: PathLike | None = None,
+    **input_options: Unpack[InputOptions],
+) -> dict[str, Any]:
+    """Measure an HDR image. Returns what `luxpano measure --json` prints, with NaN for null, and writes it to `output`.
+
+    facing: azimuth and elevation of the measuring plane's normal. Default: the optical axis, or up for a panorama.
+    regions: rectangles of pixels, each (x, y, width, height). spots: cones, each (azimuth, elevation, diameter).
+    scale: cd/m2 for each unit of a relative image.
+    false_colour, cct_map: pictures to write. `luminance_range` fixes the ends of the first one's legend.
+    glare_view: a Radiance fisheye to write, looking along the plane's normal, for evalglare.
+    """
+    name = source_name(image)
+    _check_outputs(image, output, [false_colour, cct_map], glare_view)
+    if luminance_range is not None and not 1e-30 < luminance_range[0] < luminance_range[1] < 1e38:
+        raise InputError("--range: give two positive luminances, the lower first")
+    loaded, origin = InputGeometry(**input_options).apply(_scaled(as_hdr_image(image), scale, name), name)
+    if facing is not None or glare_view is not None:
+        required_projection(loaded, name)
+    if glare_view is not None and loaded.scale_source is None:
+        raise InputError(f"{name}: is in relative units, and glare needs cd/m2; calibrate it, or give --scale")
+    rotation = getattr(loaded.projection, "rotation", None)
+    if facing is not None:
+        check_angles(*facing)
+        rotation = rotation_matrix(*facing)
+    normal = np.array(UP) if rotation is None else np.asarray(rotation)[:, 1]
+    parts = {f"rectangle {_listed(box)}": _rectangle(loaded, box, name) for box in regions}
+    parts |= {f"spot {_listed(spot)}": _spot(loaded, spot, name) for spot in spots}
+    statistics = {label: _statistics(loaded, mask, f"{name}: the {label}") for label, mask in parts.items()}
+    result = survey(loaded, _statistics(loaded, None, f"{name}: the image"), normal, statistics)
+    result["projection_source"] = origin
+    _warn_of_limits(result, name)
+    with ExitStack() as outputs:  # All appear, or none.
+        if false_colour is not None or cct_map is not None:
+            from luxpano.imaging.photos import write_photo
+            from luxpano.photometry.false_colour import cct_picture, luminance_picture
+
+            if false_colour is not None:
+                write_photo(
+                    outputs.enter_context(atomic_file(false_colour)), luminance_picture(loaded, luminance_range)
+                )
+            if cct_map is not None:
+                write_photo(outputs.enter_context(atomic_file(cct_map)), cct_picture(loaded))
+        if glare_view is not None:
+            view = Fisheye.inscribed(GLARE_VIEW_PX, rotation=rotation_matrix(0, 90) if rotation is None else rotation)
+            write_hdr(outputs.enter_context(atomic_file(glare_view)), reproject_image(loaded, view))
+        if output is not None:
+            write_json(output, result)
+    return result
+
+
+def _check_outputs(
+    image: HdrSource, output: PathLike | None, pictures: list[PathLike | None], glare_view: PathLike | None
+) -> None:
+    paths = [check_output(path, [image]).resolve() for path in (output, *pictures, glare_view) if path is not None]
+    if len(set(paths)) < len(paths):
+        raise InputError(f"{max(paths, key=paths.count)}: is named for two outputs; give each its own name")
+    if output is not None and Path(output).suffix.lower() != ".json":
+        raise InputError(f"{output}: the measurements are JSON; end the name in .json, or use --false-colour")
+    if glare_view is not None and Path(glare_view).suffix.lower() not in RADIANCE_SUFFIXES:
+        raise InputError(f"{glare_view}: evalglare reads Radiance pictures; end the name in .hdr")
+    for picture in filter(None, pictures):
+        from luxpano.imaging.photos import check_photo_suffix
+
+        check_photo_suffix(picture)
+
+
+def _scaled(image: HdrImage, scale: float | None, name: str) -> HdrImage:
+    if scale is None:
+        return image
+    if image.scale_source is not None:
+        raise InputError(f"{name}: is already in cd/m2, from {image.scale_source}; leave out --scale")
+    if not 1e-30 < scale < 1e38 / max(float(image.pixels.max()), 1):
+        raise InputError(f"--scale {scale:g}: give the cd/m2 that a pixel value of 1 stands for, a positive number")
+    return replace(image, pixels=image.pixels * np.float32(scale), scale_source=f"the given scale of {scale:g}")
+
+
+def _listed(values: Sequence[float]) -> str:
+    return ",".join(f"{value:g}" for value in values)
+
+
+def _rectangle(image: HdrImage, box: Sequence[float], name: str) -> np.ndarray:
+    x, y, width, height = (round(value) for value in box)
+    if min(x, y, width - 1, height - 1) < 0 or x + width > image.width or y + height > image.height:
+        raise InputError(
+            f"{name}: the region {_listed(box)} does not lie within {image.width}x{image.height}; give X,Y,WIDTH,HEIGHT"
+        )
+    mask = np.zeros(image.shape, bool)
+    mask[y : y + height, x : x + width] = True
+    return mask
+
+
+def _spot(image: HdrImage, spot: Sequence[float], name: str) -> np.ndarray:
+    azimuth_deg, elevation_deg, diameter_deg = spot
+    check_angles(azimuth_deg, elevation_deg)
+    if not 0 < diameter_deg <= 360:
+        raise InputError(f"--spot {_listed(spot)}: give a diameter above 0 and up to 360 degrees")
+    return cone_mask(required_projection(image, name), direction_from_angles(azimuth_deg, elevation_deg), diameter_deg)
+
+
+def _statistics(image: HdrImage, mask: np.ndarray | None, subject: str) -> RegionStatistics:
+    if (statistics := region_statistics(image, mask)) is None:
+        raise InputError(f"{subject} holds no measured pixel; choose a part that the camera saw")
+    return statistics
+
+
+def _warn_of_limits(result: dict[str, Any], name: str) -> None:
+    if result["clipped_pixels"]:
+        warn(f"{name}: {result['clipped_pixels']} pixels are clipped, so totals that include them are lower bounds")
+    if "plane" in result and (coverage := result["plane"]["coverage"]) < FULL_COVERAGE:
+        warn(f"{name}: shows {coverage:.0%} of what the plane sees, so its illuminance is a lower bound")

@@ -1,0 +1,73 @@
+"""`luxpano.render`: an object on a ground plane, lit by a panorama."""
+
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+
+from luxpano.api.geometry import InputGeometry, InputOptions, check_angles, required_projection
+from luxpano.core.errors import InputError, warn
+from luxpano.core.files import PathLike, check_output
+from luxpano.imaging.hdr_files import HDR_SUFFIXES, HdrSource, as_hdr_image, source_name, write_hdr
+from luxpano.imaging.image import HdrImage
+from luxpano.imaging.photos import PHOTO_SUFFIXES, write_photo
+from luxpano.imaging.projections import Panorama
+from luxpano.imaging.views import ViewRequest
+from luxpano.photometry.illuminance import planar_illuminance
+from luxpano.reports.renders import default_exposure, display, render_scene
+
+DEFAULT_HEIGHT, ASPECT = 400, 1.6
+MAX_SIDE, MAX_SAMPLES, MAX_STOPS = 4096, 65536, 40
+
+
+def render(
+    image: HdrSource,
+    output: PathLike | None = None,
+    *,
+    mesh: PathLike | None = None,
+    mesh_up: str | None = None,
+    height: int | None = None,
+    width: int | None = None,
+    samples: int = 32,
+    yaw_deg: float = 0.0,
+    exposure_stops: float = 0.0,
+    **input_options: Unpack[InputOptions],
+) -> HdrImage:
+    """Render three balls, or an OBJ or PLY `mesh`, under a panorama or sky dome.
+
+    Returns linear radiance in the panorama's units; `metadata["exposure"]` is the factor that a picture is shown with.
+    An `output` in an HDR format gets that radiance, and any other the picture.
+    mesh_up: "y" (the default for OBJ) or "z" (for PLY). yaw_deg: the azimuth that the camera looks at.
+    """
+    name = source_name(image)
+    if output is not None and check_output(output, [image, mesh]).suffix.lower() not in PHOTO_SUFFIXES + HDR_SUFFIXES:
+        raise InputError(f"{output}: unknown format; end the name in .png, .jpg, .webp or .exr")
+    size = ViewRequest(height=height, width=width).size(ASPECT, DEFAULT_HEIGHT)
+    if 0 in (height, width) or not 1 <= min(size) <= max(size) <= MAX_SIDE:
+        raise InputError(f"--width and --height: give 1 to {MAX_SIDE} pixels")
+    if not 1 <= samples <= MAX_SAMPLES:
+        raise InputError(f"--samples {samples}: give 1 to {MAX_SAMPLES}")
+    if not abs(exposure_stops) <= MAX_STOPS:
+        raise InputError(f"--exposure {exposure_stops:g}: give stops from -{MAX_STOPS} to {MAX_STOPS}")
+    check_angles(yaw_deg)
+    light = InputGeometry(**input_options).apply(as_hdr_image(image), name)[0]
+    projection = required_projection(light, name)
+    if not light.pixels.any():
+        raise InputError(f"{name}: is black throughout and lights nothing; give another panorama")
+    if not isinstance(projection, Panorama):
+        coverage = planar_illuminance(np.broadcast_to(True, light.shape), projection) / np.pi
+        if coverage < 0.95:
+            warn(
+                f"{name}: shows {coverage:.0%} of the sky and the rest stays black; for a sky camera, --input-pitch 90"
+            )
+    mesh_path = None if mesh is None else Path(mesh)
+    linear = render_scene(
+        light.pixels, projection, size, samples, valid=light.valid, yaw_deg=yaw_deg, mesh=mesh_path, mesh_up=mesh_up
+    )
+    exposure = default_exposure(light.pixels, projection, light.valid) * 2**exposure_stops
+    result = HdrImage(linear, light.scale_source, metadata={"exposure": exposure})
+    if output is not None and Path(output).suffix.lower() in HDR_SUFFIXES:
+        write_hdr(output, result)
+    elif output is not None:
+        write_photo(output, display(linear, exposure))
+    return result
