@@ -1,0 +1,106 @@
+"""The four tone mappers against pfstmo: their pictures on the validation panoramas, and their speed at 2048x1024.
+
+python -m benchmarks.tone_mappers SHARED_FOLDER [SHEET.png]      (needs Debian's pfstmo and pfstools)
+"""
+
+import math
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from scipy.stats import spearmanr
+
+from benchmarks.timing import time_program
+from luxpano.datasets.scenes import folder_scenes
+from luxpano.imaging.colour import luminance
+from luxpano.imaging.hdr_files import read_hdr, write_hdr
+from luxpano.imaging.photos import write_photo
+from luxpano.ldr.tone_mappers import tone_map
+
+# pfstmo's command, our parameters to the same effect at a width of 512, and the gamma applied to both.
+PEERS = {
+    "drago": ("pfstmo_drago03 -b 0.85", {}, 2.2),
+    "durand": (f"pfstmo_durand02 -q -g -s 10.24 -r 0.921 -c {math.log(30)}", {}, 2.2),
+    "mantiuk": ("pfstmo_mantiuk06 -q -f 0.3 -s 0.8", {}, 2.2),
+    "reinhard": ("pfstmo_reinhard05 -b 0 -c 0 -l 1", {}, 1.0),
+}
+
+
+def shell(command: str, folder: Path) -> list[str]:
+    return ["bash", "-o", "pipefail", "-c", f"cd {shlex.quote(str(folder))} && {command}"]
+
+
+def their_picture(command: str, pixels: np.ndarray, folder: Path) -> np.ndarray:
+    cv2.imwrite(str(folder / "in.pfm"), pixels[..., ::-1])
+    subprocess.run(shell(f"pfsinpfm in.pfm | {command} | pfsoutpfm out.pfm", folder), check=True, timeout=300)
+    return cv2.imread(str(folder / "out.pfm"), cv2.IMREAD_UNCHANGED)[..., ::-1]
+
+
+def compare_pictures(shared: Path, folder: Path) -> np.ndarray:
+    scenes = folder_scenes(shared / "panoramas/hdr", shared / "panoramas/manifest.csv")
+    images = [read_hdr(scene.path).pixels for scene in scenes if scene.split == "val"]
+    # Reinhard-Devlin depends on the units, so both get the ones that we use.
+    images = [image / np.exp(np.log(luminance(image) + 1e-9).mean()) for image in images]
+    sheet = []
+    for operator, (command, parameters, gamma) in PEERS.items():
+        figures, pairs = [], []
+        for image in images:
+            ours = tone_map(image.transpose(2, 0, 1)[None], operator, wraps=False, **parameters)[0].transpose(1, 2, 0)
+            linear = their_picture(command, image, folder).clip(0)
+            gain = np.median(luminance(ours**gamma) / luminance(linear + 1e-9))
+            theirs, levelled = (np.minimum(values, 1) ** (1 / gamma) for values in (linear, gain * linear))
+            order = spearmanr(luminance(ours).ravel(), luminance(levelled).ravel())[0]
+            figures.append([255 * np.abs(ours - theirs).mean(), 255 * np.abs(ours - levelled).mean(), gain, order])
+            pairs.append(np.hstack([ours, theirs]))
+        (raw, levelled, gain, order), worst = np.median(figures, axis=0), np.max(figures, axis=0)
+        print(
+            f"{operator}, median (largest) of {len(images)} scenes: {raw:.2f} ({worst[0]:.2f}) 8-bit levels apart; "
+            f"{levelled:.2f} ({worst[1]:.2f}) after one gain of {gain:.2f}; rank correlation {order:.4f}"
+        )
+        sheet.append(np.hstack([pairs[1], pairs[-3]]))
+    return np.vstack(sheet)
+
+
+def function_cpu_s(planes: object, operator: str) -> float:
+    times = []
+    for _ in range(3):
+        start_s = time.process_time()
+        tone_map(planes, operator)
+        times.append(time.process_time() - start_s)
+    return min(times)
+
+
+def compare_speed(shared: Path, folder: Path) -> None:
+    pixels = cv2.resize(read_hdr(shared / "panoramas/full-size/quarry_01.hdr").pixels, (2048, 1024))
+    write_hdr(folder / "in.exr", pixels)
+    subprocess.run(shell("pfsin in.exr > in.pfs", folder), check=True)
+    planes = pixels.transpose(2, 0, 1)[None].copy()
+    for operator, (command, _, gamma) in PEERS.items():
+        program = command.split()[0]
+        alone = time_program(shell(f"{program} < in.pfs 2> log", folder))
+        whole = time_program(shell(f"pfsin in.exr | {program} 2> log | pfsgamma -g {gamma} | pfsout b.png", folder))
+        arguments = "tonemap", folder / "in.exr", "-o", folder / "a.png", "--operator", operator
+        ours = time_program([sys.executable, "-m", "luxpano", *arguments], repeats=2)
+        print(
+            f"{operator}: function {function_cpu_s(planes, operator):.3f} CPU s on an array, "
+            f"{function_cpu_s(torch.tensor(planes), operator):.3f} on a tensor; pfstmo alone {alone.cpu_s:.2f}. "
+            f"EXR to PNG: {ours}; pfstools {whole}"
+        )
+
+
+def main(shared: Path, sheet: Path | None = None) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        pictures = compare_pictures(shared, Path(folder))
+        if sheet:
+            write_photo(sheet, pictures)
+        compare_speed(shared, Path(folder))
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
