@@ -1,0 +1,99 @@
+"""Decoding a bracket, once its frames are known to belong together."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from luxpano.capture.frames import Frame
+from luxpano.capture.grouping import MAX_FRAMES, bracket_name, settings_key
+from luxpano.capture.photo_files import read_photo_samples
+from luxpano.capture.raw_files import read_raw
+from luxpano.capture.response import code_pairs, fit_response, response_table
+from luxpano.capture.samples import Samples
+from luxpano.core.errors import InputError
+from luxpano.core.progress import track
+
+MAX_BRACKET_PIXELS = 4 * 10**9  # of all frames together: 64 of 62 megapixels
+SMALLEST_SIDE = 16
+RESPONSE_BRACKETS = 3
+
+
+def read_bracket(frames: Sequence[Frame]) -> list[Samples]:
+    """Photos come back without a response."""
+    _check_settings(frames)
+    pictures: list[Samples] = []
+    for frame in track(frames, "Decoding frames"):
+        pictures.append(read_raw(frame.path) if frame.is_raw else read_photo_samples(frame.path))
+        (height, width), first = pictures[-1].shape, pictures[0]
+        if (height, width) != first.shape:
+            raise InputError(
+                f"{frame.path}: is {width}x{height}, but {frames[0].path.name} is {first.shape[1]}x{first.shape[0]};"
+                " merge frames of one size"
+            )
+        if not np.array_equal(pictures[-1].colours, first.colours):
+            raise InputError(
+                f"{frame.path}: its sensor differs from {frames[0].path.name}'s; merge one camera's frames"
+            )
+        if min(height, width) < SMALLEST_SIDE:
+            raise InputError(f"{frame.path}: {width}x{height} is too small; frames need {SMALLEST_SIDE} pixels a side")
+        if height * width * len(frames) > MAX_BRACKET_PIXELS:
+            raise InputError(
+                f"{bracket_name(frames)}: beyond the limit of {MAX_BRACKET_PIXELS // 10**6} megapixels in a bracket;"
+                " use fewer frames"
+            )
+    return pictures
+
+
+def linearised(
+    frames: Sequence[Frame], pictures: list[Samples], response: Sequence[float] | None
+) -> tuple[list[Samples], Sequence[float] | None]:
+    """Give photos `response`, or else one recovered from them. Returns the one used, which is None for RAW."""
+    if frames[0].is_raw:
+        return pictures, None
+    if response is None:
+        response = fit_response(code_pairs(frames, pictures), bracket_name(frames))
+    return [replace(picture, response=response_table(response, picture)) for picture in pictures], response
+
+
+def shared_response(brackets: Sequence[Sequence[Frame]]) -> list[float] | None:
+    """One response for many brackets of a camera, so that they share a scale. None for RAW.
+
+    A few brackets, spread over the set, are read. Bad ones are passed over: merging them will name the fault.
+    """
+    photos = [bracket for bracket in brackets if not bracket[0].is_raw and len(bracket) > 1]
+    stride = max(1, len(photos) // RESPONSE_BRACKETS)
+    pairs = []
+    for bracket in (bracket for offset in range(stride) for bracket in photos[offset::stride]):
+        try:
+            pairs.append(code_pairs(bracket, read_bracket(bracket)))
+        except InputError:
+            continue
+        if sum(len(found) > 0 for found in pairs) == RESPONSE_BRACKETS:
+            break
+    return fit_response(np.concatenate(pairs), bracket_name(photos[0])) if pairs else None
+
+
+def _check_settings(frames: Sequence[Frame]) -> None:
+    name, first = bracket_name(frames), frames[0]
+    if len(frames) > MAX_FRAMES:
+        raise InputError(f"{name}: {len(frames)} frames is beyond the limit of {MAX_FRAMES} in a bracket; use fewer")
+    for frame in frames[1:]:
+        if frame.is_raw != first.is_raw:
+            raise InputError(f"{name}: mixes RAW files with developed pictures; merge one kind")
+        if frame.camera != first.camera:
+            raise InputError(
+                f"{frame.path}: is from {frame.camera or 'an unnamed camera'}, but {first.path.name} from"
+                f" {first.camera or 'an unnamed camera'}; merge one camera's frames"
+            )
+    if len(frames) == 1:
+        return
+    for setting, label, option in (("f_number", "aperture", "--f-number"), ("iso", "ISO", "--iso")):
+        lacking = [frame for frame in frames if getattr(frame, setting) is None]
+        if 0 < len(lacking) < len(frames):
+            raise InputError(f"{lacking[0].path}: has no {label}, though other frames have; give {option}")
+    for frame in frames:
+        if frame.exposure_s is None:
+            raise InputError(f"{frame.path}: has no exposure time; give each frame's, such as --times 1/250,1/30,1/4")
+    if len(set(map(settings_key, frames))) == 1:
+        raise InputError(f"{name}: every frame has the same exposure; give a bracket, or its true times with --times")

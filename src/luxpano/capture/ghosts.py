@@ -1,0 +1,46 @@
+"""Where frames disagree because something moved, keep those that agree with the best-exposed one."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from luxpano.capture.previews import Noise, Preview
+
+RAW_TOLERANCE = 0.06  # of a pixel's brightest colour, for each of two frames
+PHOTO_TOLERANCE = 0.1  # a camera's colour processing is not quite one curve
+NOISE_DEVIATIONS = 1.5  # of one sample; previews average nine or more
+SPECK = np.ones((2, 2), np.uint8)
+MARGIN = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (13, 13))
+FEATHER = (5, 5)
+
+
+def find_ghosts(
+    previews: Sequence[Preview], exposures: np.ndarray, noise: Sequence[Noise], reference: int, tolerance: float
+) -> np.ndarray:
+    """How far to distrust each frame, from 0 to 1, (frames, h, w).
+
+    Each frame bounds the luminance: from both sides where it is well exposed, from below where it clips and from above
+    where it is dark. Going outwards from the reference, a frame is a ghost where it breaks the bounds so far.
+    """
+    ghosts = np.zeros((len(previews), *previews[0].clipped.shape), np.float32)
+    low, high = _bounds(previews[reference], exposures[reference], noise[reference], tolerance)
+    for index in sorted(range(len(previews)), key=lambda index: abs(index - reference))[1:]:
+        own_low, own_high = _bounds(previews[index], exposures[index], noise[index], tolerance)
+        conflict = ((own_low > high) | (own_high < low)).any(axis=0).view(np.uint8)
+        conflict = cv2.morphologyEx(conflict, cv2.MORPH_OPEN, SPECK)
+        if conflict.any():
+            # A moving thing is larger than the part that stands out, but a frame is kept where it alone can measure.
+            wider = np.where(np.isinf(high[0]), conflict, cv2.dilate(conflict, MARGIN))
+            ghosts[index] = cv2.blur(wider * np.uint8(255), FEATHER) / np.float32(255)
+            own_low[:, wider > 0], own_high[:, wider > 0] = -np.inf, np.inf
+        np.maximum(low, own_low, out=low)
+        np.minimum(high, own_high, out=high)
+    return ghosts
+
+
+def _bounds(preview: Preview, exposure: np.ndarray, noise: Noise, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
+    peak = preview.signal.max(axis=0)
+    slack = tolerance * np.abs(peak) + NOISE_DEVIATIONS * np.sqrt(noise.variance(peak))
+    scale = (1 / exposure).astype(np.float32)[:, None, None]
+    return (preview.signal - slack) * scale, (preview.signal + np.where(preview.clipped, np.inf, slack)) * scale

@@ -1,0 +1,75 @@
+"""RAW files through LibRaw: the mosaic as the sensor recorded it, never LibRaw's developed picture."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import rawpy
+
+from luxpano.capture.samples import RGB_SITES, Samples
+from luxpano.core.errors import InputError
+from luxpano.imaging.colour import rgb_to_xyz
+from luxpano.imaging.decoding import silence
+from luxpano.imaging.limits import check_size
+
+QUARTER_TURNS_BY_FLIP = {3: 2, 5: 1, 6: 3}
+REPEATED_ROWS = 8
+
+
+@contextmanager
+def open_raw(path: Path) -> Iterator[rawpy.RawPy]:
+    """Unpack a file, once its header has shown a size within the limits."""
+    try:
+        with silence:
+            raw = rawpy.imread(str(path))
+            check_size(path, raw.sizes.raw_height, raw.sizes.raw_width)
+            raw.unpack()
+        yield raw
+    except rawpy.LibRawFileUnsupportedError:
+        raise InputError(f"{path}: not a RAW file that LibRaw knows; convert it to DNG, or leave it out") from None
+    except rawpy.LibRawError:
+        raise cut_short(path) from None
+
+
+def cut_short(path: Path) -> InputError:
+    return InputError(f"{path}: the file is cut short or damaged; copy it from the card again")
+
+
+def read_raw(path: Path) -> Samples:
+    with open_raw(path) as raw:
+        codes, sizes = raw.raw_image_visible, raw.sizes
+        if codes.shape[:2] != (sizes.height, sizes.width):
+            raise InputError(f"{path}: this sensor's diagonal layout is not supported; convert it to a linear DNG")
+        if codes.ndim == 3:
+            sites = RGB_SITES if raw.num_colors > 1 else RGB_SITES[:, :1]
+            codes = np.ascontiguousarray(codes[..., : sites.size]).reshape(len(codes), -1)
+        else:
+            sites = np.roll(raw.raw_pattern, (-sizes.top_margin, -sizes.left_margin), axis=(0, 1)).astype(int)
+            sites = sites if raw.num_colors > 1 else np.zeros((1, 1), int)
+        black = np.array(raw.black_level_per_channel, np.float32)[sites]
+        # LibRaw decodes some cut files without complaint, and leaves zeros where even darkness would be above zero.
+        if black.min() > 0 and not codes[-REPEATED_ROWS:].any():
+            raise cut_short(path)
+        if raw.white_level <= black.max():
+            raise InputError(f"{path}: its white level is not above its black level; convert the original again")
+        colours = np.where(sites < raw.num_colors, sites, 1)  # LibRaw numbers the second green 3
+        turns = QUARTER_TURNS_BY_FLIP.get(sizes.flip, 0)
+        return Samples(codes, colours, black, raw.white_level, _camera_to_rgb(raw, path), turns)
+
+
+def _camera_to_rgb(raw: rawpy.RawPy, path: Path) -> np.ndarray:
+    """The fixed daylight matrix: a white balance would erase the colour that is to be measured.
+
+    It is scaled so that daylight which fills the most sensitive channel has a luminance of 1.
+    """
+    count = raw.num_colors
+    if count == 1:
+        return np.ones((3, 1))
+    if raw.rgb_xyz_matrix.any():
+        rgb_to_camera = raw.rgb_xyz_matrix[:count] @ rgb_to_xyz(np.eye(3)).T
+    elif raw.color_matrix.any():  # a DNG's own matrix, which LibRaw gives with the daylight balance taken out
+        rgb_to_camera = np.linalg.pinv(raw.color_matrix[:, :count] * raw.daylight_whitebalance[:count])
+    else:
+        raise InputError(f"{path}: LibRaw has no colour matrix for this camera; convert the file to DNG")
+    return np.linalg.pinv(rgb_to_camera / rgb_to_camera.sum(axis=1).max())
