@@ -1,58 +1,65 @@
 """Decoding a bracket, once its frames are known to belong together."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from luxpano.capture.frames import Frame
 from luxpano.capture.grouping import MAX_FRAMES, bracket_name, settings_key
 from luxpano.capture.photo_files import read_photo_samples
 from luxpano.capture.raw_files import read_raw
-from luxpano.capture.response import code_pairs, fit_response, response_table
+from luxpano.capture.response import code_pairs, fit_response, response_table, srgb_response
 from luxpano.capture.samples import Samples
 from luxpano.core.errors import InputError
-from luxpano.core.progress import track
 
 MAX_BRACKET_PIXELS = 4 * 10**9  # of all frames together: 64 of 62 megapixels
 SMALLEST_SIDE = 16
+DECODING_THREADS = 4
 RESPONSE_BRACKETS = 3
 
 
 def read_bracket(frames: Sequence[Frame]) -> list[Samples]:
     """Photos come back without a response."""
     _check_settings(frames)
-    pictures: list[Samples] = []
-    for frame in track(frames, "Decoding frames"):
-        pictures.append(read_raw(frame.path) if frame.is_raw else read_photo_samples(frame.path))
-        (height, width), first = pictures[-1].shape, pictures[0]
-        if (height, width) != first.shape:
+    first = _decode(frames[0])
+    height, width = first.shape
+    if min(height, width) < SMALLEST_SIDE:
+        raise InputError(f"{frames[0].path}: {width}x{height} is too small; frames need {SMALLEST_SIDE} pixels a side")
+    if height * width * len(frames) > MAX_BRACKET_PIXELS:
+        raise InputError(
+            f"{bracket_name(frames)}: beyond the limit of {MAX_BRACKET_PIXELS // 10**6} megapixels in a bracket;"
+            " use fewer frames"
+        )
+
+    def decode_alike(frame: Frame) -> Samples:
+        picture = _decode(frame)
+        if picture.shape != first.shape:
             raise InputError(
-                f"{frame.path}: is {width}x{height}, but {frames[0].path.name} is {first.shape[1]}x{first.shape[0]};"
-                " merge frames of one size"
+                f"{frame.path}: is {picture.shape[1]}x{picture.shape[0]}, but {frames[0].path.name} is"
+                f" {width}x{height}; merge frames of one size"
             )
-        if not np.array_equal(pictures[-1].colours, first.colours):
+        if not np.array_equal(picture.colours, first.colours):
             raise InputError(
-                f"{frame.path}: its sensor differs from {frames[0].path.name}'s; merge one camera's frames"
+                f"{frame.path}: its sensor is not that of {frames[0].path.name}; merge one camera's frames"
             )
-        if min(height, width) < SMALLEST_SIDE:
-            raise InputError(f"{frame.path}: {width}x{height} is too small; frames need {SMALLEST_SIDE} pixels a side")
-        if height * width * len(frames) > MAX_BRACKET_PIXELS:
-            raise InputError(
-                f"{bracket_name(frames)}: beyond the limit of {MAX_BRACKET_PIXELS // 10**6} megapixels in a bracket;"
-                " use fewer frames"
-            )
-    return pictures
+        return picture
+
+    # The decoders release the interpreter's lock, and unpacking is most of the time for compressed files.
+    with ThreadPoolExecutor(min(cv2.getNumThreads(), DECODING_THREADS)) as pool:
+        return [first, *pool.map(decode_alike, frames[1:])]
 
 
 def linearised(
     frames: Sequence[Frame], pictures: list[Samples], response: Sequence[float] | None
 ) -> tuple[list[Samples], Sequence[float] | None]:
-    """Give photos `response`, or else one recovered from them. Returns the one used, which is None for RAW."""
+    """Give photos `response`, or else one recovered from them. Returns the one used: None for RAW, sRGB for one."""
     if frames[0].is_raw:
         return pictures, None
     if response is None:
-        response = fit_response(code_pairs(frames, pictures), bracket_name(frames))
+        response = fit_response(code_pairs(frames, pictures), bracket_name(frames)) if frames[1:] else srgb_response()
     return [replace(picture, response=response_table(response, picture)) for picture in pictures], response
 
 
@@ -97,3 +104,7 @@ def _check_settings(frames: Sequence[Frame]) -> None:
             raise InputError(f"{frame.path}: has no exposure time; give each frame's, such as --times 1/250,1/30,1/4")
     if len(set(map(settings_key, frames))) == 1:
         raise InputError(f"{name}: every frame has the same exposure; give a bracket, or its true times with --times")
+
+
+def _decode(frame: Frame) -> Samples:
+    return read_raw(frame.path) if frame.is_raw else read_photo_samples(frame)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -40,7 +41,7 @@ def refine_exposures(frames: Sequence[Frame], previews: Sequence[Preview], noise
     """The signal that 1 cd/m2 gives in each frame and colour, (frames, colours). Frames come darkest first."""
     steps = [
         _measure_step(previews[index], previews[index + 1], noise[index], dark.nd_gains != bright.nd_gains)
-        for index, (dark, bright) in enumerate(zip(frames, frames[1:], strict=False))
+        for index, (dark, bright) in enumerate(pairwise(frames))
     ]
     stated = _stated_log_exposures(frames, len(previews[0].signal), steps)
     corrections = np.zeros_like(stated)

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from fnmatch import fnmatch
 from pathlib import Path
@@ -14,6 +14,7 @@ from luxpano.capture.headers import RAW_SUFFIXES, read_header
 from luxpano.core.errors import InputError
 from luxpano.core.files import PathLike, existing_file
 from luxpano.core.progress import track
+from luxpano.imaging.photos import as_photo
 
 FRAME_SUFFIXES = (*RAW_SUFFIXES, ".tif", ".tiff", ".jpg", ".jpeg")  # of twins, the earliest here is used
 WHITE_CD_M2 = 120.0  # fills the sensor in 1 s at f/1 and ISO 1: 78 / 0.65, the saturation-based speed of ISO 12232
@@ -33,6 +34,7 @@ class Frame:
     focal_length_mm: float | None = None
     time: datetime | None = None
     nd_gains: tuple[float, float, float] | None = None  # what a filter divided the camera's R, G and B by
+    codes: np.ndarray | None = field(default=None, compare=False, repr=False)  # given in place of a file
 
     @property
     def is_raw(self) -> bool:
@@ -40,7 +42,7 @@ class Frame:
 
     @property
     def exposure(self) -> float:
-        """The signal that 1 cd/m2 gives in green by the stated settings. An unknown one counts as 1 s, f/1 or ISO 100."""
+        """The green signal of 1 cd/m2, by the settings. An unknown one counts as 1 s, f/1 or ISO 100."""
         filtered = self.nd_gains[1] if self.nd_gains else 1
         return (self.exposure_s or 1) * (self.iso or 100) / (WHITE_CD_M2 * (self.f_number or 1) ** 2 * filtered)
 
@@ -82,7 +84,7 @@ class Overrides:
 def find_frames(
     sources: PathLike | Iterable[PathLike],
     overrides: Overrides | None = None,
-    on_error: Callable[[InputError], None] | None = None,
+    on_error: Callable[[Path, InputError], None] | None = None,
 ) -> list[Frame]:
     """Frames from files and from folders at any depth, in order of name.
 
@@ -99,8 +101,18 @@ def find_frames(
         except InputError as error:
             if on_error is None:
                 raise
-            on_error(error)
+            on_error(path, error)
     return frames
+
+
+def array_frames(arrays: Sequence[object], overrides: Overrides) -> list[Frame]:
+    """sRGB pictures in memory, named "frame 1" and so on."""
+    if len(overrides.times_s) != len(arrays):
+        raise InputError(f"the frames: {len(arrays)} arrays but {len(overrides.times_s)} times; give times_s for each")
+    return [
+        _overridden(Frame(Path(f"frame {number}"), codes=as_photo(np.asarray(array)).codes), time_s, overrides)
+        for number, (array, time_s) in enumerate(zip(arrays, overrides.times_s, strict=True), start=1)
+    ]
 
 
 def frame_paths(sources: PathLike | Iterable[PathLike]) -> list[Path]:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from luxpano.capture.previews import Noise, Preview
+from luxpano.core.errors import InputError
 
 RAW_TOLERANCE = 0.06  # of a pixel's brightest colour, for each of two frames
 PHOTO_TOLERANCE = 0.1  # a camera's colour processing is not quite one curve
@@ -13,10 +14,17 @@ NOISE_DEVIATIONS = 1.5  # of one sample; previews average nine or more
 SPECK = np.ones((2, 2), np.uint8)
 MARGIN = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (13, 13))
 FEATHER = (5, 5)
+MOST_IN_MOTION = 0.6  # of what two frames both measure
+LEAST_SHARED = 0.1  # of the picture, for that share to tell anything
 
 
 def find_ghosts(
-    previews: Sequence[Preview], exposures: np.ndarray, noise: Sequence[Noise], reference: int, tolerance: float
+    previews: Sequence[Preview],
+    exposures: np.ndarray,
+    noise: Sequence[Noise],
+    reference: int,
+    tolerance: float,
+    name: str,
 ) -> np.ndarray:
     """How far to distrust each frame, from 0 to 1, (frames, h, w).
 
@@ -30,6 +38,11 @@ def find_ghosts(
         conflict = ((own_low > high) | (own_high < low)).any(axis=0).view(np.uint8)
         conflict = cv2.morphologyEx(conflict, cv2.MORPH_OPEN, SPECK)
         if conflict.any():
+            shared = (np.isfinite(high) & np.isfinite(own_high)).all(axis=0) & ((low > 0) | (own_low > 0)).any(axis=0)
+            if shared.mean() > LEAST_SHARED and conflict[shared].mean() > MOST_IN_MOTION:
+                raise InputError(
+                    f"{name}: the frames do not show the same view; give one bracket, or --no-deghost to merge anyway"
+                )
             # A moving thing is larger than the part that stands out, but a frame is kept where it alone can measure.
             wider = np.where(np.isinf(high[0]), conflict, cv2.dilate(conflict, MARGIN))
             ghosts[index] = cv2.blur(wider * np.uint8(255), FEATHER) / np.float32(255)

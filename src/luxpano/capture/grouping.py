@@ -38,9 +38,8 @@ def group_scenes(brackets: Sequence[Bracket]) -> list[Scene]:
     """The views of a scene follow each other in one folder, with the same settings and no pause."""
     scenes: list[Scene] = []
     for _, alike in groupby(brackets, key=lambda bracket: (bracket[0].path.parent, bracket[0].camera, _keys(bracket))):
-        scenes.append([next(alike)])
-        for bracket in alike:
-            if _gap_s(scenes[-1][-1][-1], bracket[0]) > PAUSE_S:
+        for index, bracket in enumerate(alike):
+            if index == 0 or _gap_s(scenes[-1][-1][-1], bracket[0]) > PAUSE_S:
                 scenes.append([])
             scenes[-1].append(bracket)
     return scenes

@@ -1,22 +1,24 @@
 """JPEG and TIFF frames, turned back to the way up that the sensor had them."""
 
-from pathlib import Path
-
 import numpy as np
 from PIL import Image
 from PIL.ExifTags import Base
 
+from luxpano.capture.frames import Frame
 from luxpano.capture.samples import RGB_SITES, Samples
+from luxpano.imaging.decoding import silence
 from luxpano.imaging.photos import read_photo
 
 QUARTER_TURNS_BY_ORIENTATION = {3: 2, 6: 3, 8: 1}
 
 
-def read_photo_samples(path: Path) -> Samples:
+def read_photo_samples(frame: Frame) -> Samples:
     """The response is left for the caller to set."""
-    photo = read_photo(path)
-    with Image.open(path) as picture:
-        turns = QUARTER_TURNS_BY_ORIENTATION.get(picture.getexif().get(Base.Orientation, 1), 0)
-    codes = np.ascontiguousarray(np.rot90(photo.codes, -turns))
+    codes, turns = frame.codes, 0
+    if codes is None:
+        codes = read_photo(frame.path).codes
+        with silence, Image.open(frame.path) as picture:
+            turns = QUARTER_TURNS_BY_ORIENTATION.get(picture.getexif().get(Base.Orientation, 1), 0)
+    codes = np.ascontiguousarray(np.rot90(codes, -turns))
     black = np.zeros(RGB_SITES.shape, np.float32)
-    return Samples(codes.reshape(len(codes), -1), RGB_SITES, black, photo.white_code, np.eye(3), turns)
+    return Samples(codes.reshape(len(codes), -1), RGB_SITES, black, np.iinfo(codes.dtype).max, np.eye(3), turns)

@@ -68,7 +68,12 @@ def fit_response(pairs: np.ndarray, name: str) -> list[float]:
     codes = np.arange(CODES, dtype=float).clip(DARKEST_CODE)
     signal = np.maximum.accumulate(np.exp(_log_srgb(codes) + _basis(codes) @ shape))
     signal[:DARKEST_CODE] *= np.arange(DARKEST_CODE) / DARKEST_CODE
-    return [float(f"{value:.6g}") for value in signal * GREY_SIGNAL / signal[GREY_CODE]]
+    return _anchored(signal)
+
+
+def srgb_response() -> list[float]:
+    """For a lone picture, from which nothing can be recovered."""
+    return _anchored(srgb_to_linear(np.linspace(0, 1, CODES)))
 
 
 def response_table(response: Sequence[float], picture: Samples) -> np.ndarray:
@@ -78,6 +83,10 @@ def response_table(response: Sequence[float], picture: Samples) -> np.ndarray:
         raise InputError(f"the camera response: must be {CODES} rising numbers; calibrate again")
     codes = np.linspace(0, CODES - 1, int(picture.white) + 1)
     return np.interp(codes, np.arange(CODES), curve).astype(np.float32)
+
+
+def _anchored(signal: np.ndarray) -> list[float]:
+    return [float(f"{value:.6g}") for value in signal * GREY_SIGNAL / signal[GREY_CODE]]
 
 
 def _unrounding(frame: Frame, rounded: bool) -> float:

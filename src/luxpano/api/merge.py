@@ -1,0 +1,130 @@
+"""Exposure brackets to HDR images."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from luxpano.capture.brackets import shared_response
+from luxpano.capture.card import Card, read_card, read_one_bracket
+from luxpano.capture.frames import Overrides, array_frames, frame_paths
+from luxpano.capture.grouping import Bracket, bracket_name
+from luxpano.capture.lenses import find_fisheye
+from luxpano.capture.merge import merge_bracket
+from luxpano.core.errors import InputError, warn
+from luxpano.core.files import PathLike, check_output
+from luxpano.core.progress import track
+from luxpano.imaging.hdr_files import HDR_SUFFIXES, check_hdr_suffix, write_hdr
+from luxpano.imaging.image import HdrImage
+from luxpano.imaging.photos import PHOTO_SUFFIXES
+from luxpano.imaging.projections import Fisheye
+
+
+@dataclass(frozen=True)
+class MergedCard:
+    """`outputs` maps each bracket's first frame to its image. `failures` has one line for each thing that went wrong."""
+
+    card: Card
+    outputs: dict[Path, Path]
+    failures: list[str]
+
+
+def merge(
+    frames: PathLike | Sequence[PathLike] | Sequence[np.ndarray] | np.ndarray,
+    output: PathLike | None = None,
+    *,
+    profile: PathLike | None = None,
+    times_s: Sequence[float] = (),
+    f_number: float | None = None,
+    iso: float | None = None,
+    nd: float | Sequence[float] | None = None,
+    nd_frames: str | None = None,
+    fov_deg: float | None = None,
+    align: bool = True,
+    deghost: bool = True,
+    single: bool = False,
+) -> HdrImage | MergedCard:
+    """Merge one bracket, given as files, a folder, or sRGB arrays with `times_s`.
+
+    If `output` is a folder, every bracket found is merged into it, and the result lists them. `times_s`, `f_number`
+    and `iso` replace the files' own. `nd` is the factor that a filter divides light by, or one for each of the camera's
+    R, G and B; `nd_frames` is a pattern for the names of the filtered frames, which are otherwise all of them.
+    """
+    nd_gains = None if nd is None else tuple(np.ravel(nd).tolist())
+    overrides = Overrides(tuple(times_s), f_number, iso, nd_gains, nd_frames)
+    items = [frames] if isinstance(frames, str | os.PathLike) else list(frames)
+    sources = [Path(item) for item in items if isinstance(item, str | os.PathLike)]
+    merger = partial(_merger(profile), align=align, deghost=deghost, single=single)
+    if output is not None and sources and _is_folder(Path(output)):
+        return _merge_card(read_card(sources, overrides, single), Path(output), merger, fov_deg, profile is None)
+    if output is not None:
+        check_hdr_suffix(output)
+        check_output(output, [*sources, *(frame_paths(sources) if sources else ()), profile])
+    bracket = read_one_bracket(sources, overrides) if len(sources) == len(items) else array_frames(items, overrides)
+    return _finish(merger(bracket), bracket, output, fov_deg)
+
+
+def _merger(profile: PathLike | None) -> Callable[..., HdrImage]:
+    if profile is None:
+        return merge_bracket
+    from luxpano.capture.apply_profile import merge_with_profile
+    from luxpano.capture.profile import read_profile
+
+    return partial(merge_with_profile, profile=read_profile(profile))
+
+
+def _is_folder(output: Path) -> bool:
+    return output.is_dir() or output.suffix.lower() not in (*HDR_SUFFIXES, *PHOTO_SUFFIXES)
+
+
+def _finish(image: HdrImage, bracket: Bracket, output: PathLike | None, fov_deg: float | None) -> HdrImage:
+    name = bracket_name(bracket)
+    projection = image.projection or find_fisheye(image)
+    if fov_deg is not None:
+        if image.projection is not None or not isinstance(projection, Fisheye):
+            raise InputError(f"{name}: --fov is for a circular fisheye without a profile; leave it out")
+        try:
+            projection = replace(projection, fov_deg=fov_deg)
+        except ValueError as error:
+            raise InputError(f"--fov: {error}; correct it") from None
+    image = replace(image, projection=projection)
+    if image.clipped is not None:
+        warn(
+            f"{name}: {np.count_nonzero(image.clipped)} pixels clip in every frame, so they and any total are lower"
+            " bounds; add a shorter exposure or an ND filter"
+        )
+    if output is not None:
+        write_hdr(output, image)
+    return image
+
+
+def _merge_card(
+    card: Card, folder: Path, merger: Callable[..., HdrImage], fov_deg: float | None, needs_response: bool
+) -> MergedCard:
+    brackets = [bracket for scene in card.scenes for bracket in scene]
+    if not brackets:
+        raise InputError(
+            card.failures[0]
+            if card.failures
+            else f"{card.strays[0].parent}: holds no brackets, only single frames; give --single to develop them"
+        )
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: is a file; name a folder, or a file that ends in .exr")
+    root = Path(os.path.commonpath([bracket[0].path.parent.resolve() for bracket in brackets]))
+    responses: dict[str | None, list[float] | None] = {}
+    outputs, failures = {}, list(card.failures)
+    for bracket in track(brackets, "Merging brackets"):
+        first = bracket[0]
+        target = folder / first.path.parent.resolve().relative_to(root) / f"{first.path.stem}.exr"
+        try:
+            if needs_response and first.camera not in responses:
+                responses[first.camera] = shared_response([own for own in brackets if own[0].camera == first.camera])
+            options = {"response": responses[first.camera]} if needs_response else {}
+            _finish(merger(bracket, **options), bracket, target, fov_deg)
+            outputs[first.path] = target
+        except InputError as error:
+            failures.append(str(error))
+    return MergedCard(card, outputs, failures)
