@@ -1,0 +1,112 @@
+"""The one place where a camera profile meets a picture."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from luxpano.capture.frames import Frame
+from luxpano.capture.merge import merge_bracket
+from luxpano.capture.profile import Profile
+from luxpano.capture.vignetting import Vignetting, corrected
+from luxpano.core.errors import InputError
+from luxpano.imaging.colour import luminance
+from luxpano.imaging.image import HdrImage
+from luxpano.imaging.lens import Lens
+from luxpano.imaging.projections import Panorama
+
+INPUT_LABELS = {"raw": "RAW frames", "jpeg": "JPEG or TIFF frames", "hdr": "HDR files merged elsewhere"}
+
+
+def merge_with_profile(frames: Sequence[Frame], profile: Profile, **merge_options: Any) -> HdrImage:
+    """Frames that the profile does not cover are refused before any is decoded."""
+    for frame in frames:
+        _check_camera(profile, frame.camera, frame.lens, "raw" if frame.is_raw else "jpeg", frame.path)
+        profile.aperture(frame.f_number, frame.path)
+    aperture_gain = partial(_aperture_gain, profile, frames[0].path)
+    merged = merge_bracket(frames, response=profile.response, aperture_gain=aperture_gain, **merge_options)
+    return apply_profile(merged, profile, frames[0].path)
+
+
+def apply_profile(image: HdrImage, profile: Profile, name: object = "the image") -> HdrImage:
+    """A merged view or a stitched panorama in cd/m2, with the lens as its projection where the profile has one."""
+    metadata = image.metadata
+    if "profile" in metadata:
+        if metadata["profile"] == profile.identity:
+            return image
+        raise InputError(f"{name}: was calibrated with another profile; merge it again, or leave out --profile")
+    _check_camera(profile, metadata.get("camera"), metadata.get("lens"), input_kind(image), name)
+    if not same_response(metadata.get("response"), profile.response):
+        raise InputError(f"{name}: was merged under another response than the profile's; give its frames instead")
+    aperture = profile.aperture(metadata.get("f_number"), name)
+    gains, notes = np.array(aperture.gains), {"profile": profile.identity}
+    if isinstance(image.projection, Panorama):
+        if profile.gains_hold_vignetting:
+            raise InputError(f"{name}: is stitched, but the profile is for uncorrected views; stitch with --profile")
+        result = corrected_image(image, None, None, gains)
+    else:
+        result = corrected_image(image, profile.optics, aperture.vignetting, gains, name)
+        notes["lens_source"] = profile.optics_source
+        if aperture.vignetting or profile.gains_hold_vignetting:
+            notes["vignetting"] = "corrected" if aperture.vignetting else "in the gains"
+    source = f"{'simulated ' * profile.simulated}calibration (profile {profile.identity})"
+    return replace(result, scale_source=source, metadata=metadata | notes | {"simulated": profile.simulated})
+
+
+def corrected_image(
+    image: HdrImage, optics: Lens | None, vignetting: Vignetting | None, gains: np.ndarray, name: object = "the image"
+) -> HdrImage:
+    if optics is None:
+        return replace(image, pixels=corrected(image.pixels, None, gains))
+    lens = lens_for(optics.turned(image.metadata.get("quarter_turns", 0)), *image.shape, name)
+    transmission = vignetting.transmission_map(lens) if vignetting else None
+    return replace(image, pixels=corrected(image.pixels, transmission, gains), projection=lens)
+
+
+def lens_for(optics: Lens, height: int, width: int, name: object) -> Lens:
+    """The lens on the same frame at another resolution."""
+    factor = width / optics.width
+    if abs(optics.height * factor - height) > 1 + factor:
+        raise InputError(
+            f"{name}: {width}x{height} is not the shape of the calibrated frame, {optics.width}x{optics.height}; "
+            "give the whole frame, neither cropped nor turned"
+        )
+    return optics.scaled(factor, height, width)
+
+
+def input_kind(image: HdrImage) -> str:
+    return "jpeg" if "response" in image.metadata else "raw" if "exposures_s" in image.metadata else "hdr"
+
+
+def same_response(first: Any, second: Any) -> bool:
+    if first is None or second is None:
+        return first is second
+    return np.shape(first) == np.shape(second) and np.allclose(first, second, rtol=1e-4, atol=1e-9)
+
+
+def _check_camera(profile: Profile, camera: str | None, lens: str | None, kind: str, name: object) -> None:
+    for part, found, wanted in (("camera", camera, profile.camera), ("lens", lens, profile.lens)):
+        if found != wanted:
+            raise InputError(
+                f"{name}: its {part} is {found or 'not recorded'}, but the profile's is {wanted or 'not recorded'}; "
+                f"calibrate this {part}"
+            )
+    if kind != profile.input:
+        raise InputError(
+            f"{name}: comes from {INPUT_LABELS[kind]}, but the profile is for {INPUT_LABELS[profile.input]}; "
+            "calibrate with the same kind of file"
+        )
+
+
+def _aperture_gain(
+    profile: Profile, name: object, f_number: float, anchor: float, height: int, width: int
+) -> np.ndarray:
+    """What turns a frame at one aperture into one at the bracket's anchor aperture."""
+    own, other = profile.aperture(f_number, name), profile.aperture(anchor, name)
+    gain = np.full((height, width), luminance(np.array(own.gains)) / luminance(np.array(other.gains)), np.float32)
+    if profile.optics and own.vignetting and other.vignetting:
+        lens = lens_for(profile.optics, height, width, name)
+        gain *= other.vignetting.transmission_map(lens) / own.vignetting.transmission_map(lens)
+    return gain

@@ -1,0 +1,166 @@
+"""Merged fisheye pictures made ready for stitching: cut down to their circles, each with a small grey preview."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from luxpano.capture.image_circle import ImageCircle, find_image_circle
+from luxpano.capture.lenses import DEFAULT_FOV_DEG, DEFAULT_MAPPING, ideal_fisheye, likely_mapping
+from luxpano.core.errors import InputError
+from luxpano.imaging.colour import luminance
+from luxpano.imaging.image import HdrImage
+from luxpano.imaging.lens import Lens
+from luxpano.imaging.projections import Fisheye, Panorama
+
+MAX_VIEWS = 100
+PREVIEW_DIAMETER_PX = 640
+CROP_MARGIN = 1.02
+# The rim of the circle is soft, and says nothing about the scene.
+RIM_PREVIEW_PX = 2.5
+RIM_SHARE = 0.01
+
+
+@dataclass(frozen=True)
+class View:
+    """`image` is the part of the frame from `origin_xy` on. `preview` is the whole frame's luminance, reduced."""
+
+    name: str
+    image: HdrImage
+    origin_xy: tuple[int, int]
+    frame_shape: tuple[int, int]
+    circle: ImageCircle | None
+    recorded_lens: Lens | Fisheye | None
+    is_half: bool
+    preview: np.ndarray
+    preview_measured: np.ndarray
+    reduction: int
+
+    def preview_lens(self, lens: Lens) -> Lens:
+        return lens.scaled(1 / self.reduction, *self.preview.shape)
+
+    def cropped_lens(self, lens: Lens) -> Lens:
+        return lens.cropped(*self.origin_xy, *self.image.shape)
+
+    def usable(self, lens: Lens) -> np.ndarray:
+        """The preview pixels that show the scene unclipped."""
+        small = self.preview_lens(lens)
+        return small.in_circle(*small.grid(), RIM_PREVIEW_PX + RIM_SHARE * small.circle[2]) & self.preview_measured
+
+
+def prepare_views(images: Iterable[tuple[str, HdrImage]]) -> list[View]:
+    """Only one whole frame is in memory at a time. A frame that holds two circles side by side gives two views."""
+    views: list[View] = []
+    for name, image in images:
+        if isinstance(image.projection, Panorama):
+            raise InputError(f"{name}: is a panorama already; give only fisheye views")
+        views += _split(name, _turned_like(image, views[0].image) if views else image)
+        del image
+        _check_alike(views[0], views[-1])
+        if len(views) > MAX_VIEWS:
+            raise InputError(f"{name}: a panorama takes at most {MAX_VIEWS} views; give one scene at a time")
+    return views
+
+
+def starting_lenses(views: Sequence[View], mapping: str | None, fov_deg: float | None) -> list[Lens]:
+    """From a profile where one was applied; else from the circles, which all views of one lens share."""
+    first = views[0]
+    recorded = first.recorded_lens
+    if isinstance(recorded, Lens) and mapping is None and fov_deg is None:
+        return [replace(recorded, rotation=np.eye(3))] * len(views)
+    if isinstance(recorded, Fisheye):
+        mapping, fov_deg = mapping or recorded.mapping, fov_deg or recorded.fov_deg
+    # Two views are the halves of a 360 camera, whose lenses are close to equidistant.
+    mapping = mapping or likely_mapping(first.image, "equidistant" if len(views) == 2 else DEFAULT_MAPPING)
+    found = [(*view.circle.centre_xy, view.circle.radius_px) for view in views if view.circle]
+    height, width = first.frame_shape
+    x, y, radius = np.median(found, axis=0) if found else _circle_without_rim(first)
+    circles = [(view.is_half and view.circle) or ImageCircle((x, y), radius) for view in views]
+    fov_deg = fov_deg or DEFAULT_FOV_DEG
+    return [Lens.from_fisheye(ideal_fisheye((height, width), circle, mapping, fov_deg)) for circle in circles]
+
+
+def _circle_without_rim(view: View) -> tuple[float, float, float]:
+    """A square is taken to be cut to its circle, and any other frame to lie within it."""
+    height, width = view.frame_shape
+    return (width - 1) / 2, (height - 1) / 2, width / 2 if height == width else float(np.hypot(height, width)) / 2
+
+
+def _turned_like(image: HdrImage, first: HdrImage) -> HdrImage:
+    """A camera that points up or down sets its orientation flag at random."""
+    turns = (first.metadata.get("quarter_turns", 0) - image.metadata.get("quarter_turns", 0)) % 4
+    if not turns:
+        return image
+    masks = {name: np.rot90(mask, turns) for name in ("clipped", "valid") if (mask := getattr(image, name)) is not None}
+    lens = image.projection.turned(turns) if isinstance(image.projection, Lens) else None
+    return replace(image, pixels=np.rot90(image.pixels, turns).copy(), projection=lens, **masks)
+
+
+def _split(name: str, image: HdrImage) -> Iterator[View]:
+    if image.projection is None and abs(image.width / image.height - 2) < 0.1:
+        middle = image.width // 2
+        halves = [_part(image, slice(None), columns) for columns in (slice(middle), slice(middle, 2 * middle))]
+        circles = [find_image_circle(half.pixels) for half in halves]
+        if all(circles):
+            for side, half, circle in zip(("left", "right"), halves, circles, strict=True):
+                yield _view(f"{name} ({side})", half, circle, is_half=True)
+            return
+    lens = image.projection
+    if isinstance(lens, Lens):
+        yield _view(name, image, ImageCircle(lens.circle[:2], lens.circle[2]))
+    elif isinstance(lens, Fisheye):
+        yield _view(name, image, ImageCircle(lens.centre_xy, lens.radius_px))
+    else:
+        yield _view(name, image, find_image_circle(image.pixels))
+
+
+def _part(image: HdrImage, rows: slice, columns: slice) -> HdrImage:
+    masks = {
+        name: None if (mask := getattr(image, name)) is None else mask[rows, columns].copy()
+        for name in ("clipped", "valid")
+    }
+    return replace(image, pixels=image.pixels[rows, columns].copy(), projection=None, **masks)
+
+
+def _view(name: str, image: HdrImage, circle: ImageCircle | None, is_half: bool = False) -> View:
+    diameter_px = 2 * circle.radius_px if circle else max(image.shape)
+    reduction = int(np.ceil(min(diameter_px, max(image.shape)) / PREVIEW_DIAMETER_PX))
+    height, width = image.height // reduction, image.width // reduction
+    if min(height, width) < 32:
+        raise InputError(f"{name}: {image.width}x{image.height} is too small or narrow to stitch; give the whole view")
+
+    def reduced(values: np.ndarray) -> np.ndarray:
+        return cv2.resize(
+            values[: height * reduction, : width * reduction], (width, height), interpolation=cv2.INTER_AREA
+        )
+
+    preview = luminance(reduced(image.pixels))
+    if not preview.max() > 0:
+        raise InputError(f"{name}: is all black; leave it out, or shoot it again with the lens cap off")
+    measured = np.ones(preview.shape, bool)
+    for lost in (image.clipped, None if image.valid is None else ~image.valid):
+        if lost is not None and lost.any():
+            measured &= reduced(lost.view(np.uint8) * np.uint8(255)) == 0
+    if not measured.any():
+        raise InputError(f"{name}: every pixel is clipped or masked; shoot it again with shorter exposures")
+    rows, columns = slice(0, image.height), slice(0, image.width)
+    if circle:
+        reach = CROP_MARGIN * circle.radius_px + 4
+        columns, rows = (slice(max(0, int(middle - reach)), int(middle + reach) + 1) for middle in circle.centre_xy)
+    recorded = image.projection if isinstance(image.projection, Lens | Fisheye) else None
+    origin_xy, part = (columns.start, rows.start), _part(image, rows, columns)
+    return View(name, part, origin_xy, image.shape, circle, recorded, is_half, preview, measured, reduction)
+
+
+def _check_alike(first: View, view: View) -> None:
+    def traits(view: View) -> dict[str, object]:
+        height, width = view.frame_shape
+        recorded = {trait: view.image.metadata.get(trait) for trait in ("camera", "lens", "profile")}
+        return {"size": f"{width}x{height}", "units": "cd/m2" if view.image.scale_source else "relative", **recorded}
+
+    for (trait, wanted), found in zip(traits(first).items(), traits(view).values(), strict=True):
+        if found != wanted:
+            raise InputError(
+                f"{view.name}: differs in {trait} from {first.name} ({found}, not {wanted}); give views of one panorama"
+            )
