@@ -6,7 +6,7 @@ from typing import Unpack
 
 import numpy as np
 
-from luxpano.api.geometry import InputGeometry, InputOptions, check_angles, required_projection
+from luxpano.api.geometry import InputGeometry, InputOptions, calibrated, check_angles, required_projection
 from luxpano.core.errors import InputError, warn
 from luxpano.core.files import PathLike, check_output
 from luxpano.imaging.colour import largest_channel, linear_to_srgb, luminance, srgb_to_linear
@@ -34,6 +34,7 @@ def convert(
     yaw_deg: float | None = None,
     pitch_deg: float | None = None,
     roll_deg: float | None = None,
+    profile: PathLike | None = None,
     compress: bool = False,
     **input_options: Unpack[InputOptions],
 ) -> HdrImage:
@@ -42,9 +43,13 @@ def convert(
     projection: latlong, skydome, fisheye, orthographic or perspective.
     fov_deg: across a fisheye's circle, or the height of a perspective view. mapping: the fisheye's.
     yaw_deg, pitch_deg, roll_deg: where the middle of the result looks.
+    profile: a camera profile from `calibrate`, to apply first.
     """
     name = source_name(image)
-    if output is not None and check_output(output, [image]).suffix.lower() not in HDR_SUFFIXES + PHOTO_SUFFIXES:
+    if (
+        output is not None
+        and check_output(output, [image, profile]).suffix.lower() not in HDR_SUFFIXES + PHOTO_SUFFIXES
+    ):
         raise InputError(f"{output}: unknown format; end the name in .exr, .hdr, .tif, .png, .jpg or .webp")
     check_angles(yaw_deg, pitch_deg, roll_deg)
     check_size("the result", 1 if height is None else height, 1 if width is None else width)
@@ -52,6 +57,9 @@ def convert(
     angles_deg = (yaw_deg or 0.0, pitch_deg or 0.0, roll_deg or 0.0) if turned else None
     request = ViewRequest(projection, height, width, fov_deg, mapping, angles_deg)
     loaded, code_type = _load(image)
+    if profile is not None and code_type is not None:
+        raise InputError(f"{name}: a profile is for HDR images; use merge --profile on the bracket")
+    loaded = calibrated(loaded, profile, name)
     geometry = InputGeometry(**input_options)
     if geometry != InputGeometry() or not request.only_resizes:
         loaded = geometry.apply(loaded, name)[0]
@@ -89,17 +97,17 @@ def _resampled(image: HdrImage, request: ViewRequest, name: str) -> HdrImage:
         size = request.size(image.width / image.height, image.height)
         check_size("the result", *size)
         if target := resized_projection(image.known_projection, *size):
-            return reproject_image(image, target)
+            return reproject_image(image, target, fill_edges=False)
         if image.projection is not None:
             warn(f"{name}: this resizing loses its projection; add --projection to keep one")
-        return resize_image(image, *size)
+        return resize_image(image, *size, fill_edges=False)
     source = required_projection(image, name)
     try:
         target, rotation = request.target(source)
     except ValueError as error:
         raise InputError(f"{name}: {error}; correct the options") from error
     check_size("the result", target.height, target.width)
-    result = reproject_image(image, target, rotation)
+    result = reproject_image(image, target, rotation, fill_edges=False)
     if result.valid is not None and not result.valid.any():
         raise InputError(f"{name}: shows nothing in that view; choose another --yaw or --pitch, or a larger size")
     return result

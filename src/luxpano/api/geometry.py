@@ -6,12 +6,11 @@ from typing import TypedDict
 import numpy as np
 
 from luxpano.core.errors import InputError, warn
+from luxpano.core.files import PathLike
 from luxpano.imaging.directions import rotation_matrix
 from luxpano.imaging.image import HdrImage
+from luxpano.imaging.lens import Lens
 from luxpano.imaging.projections import Fisheye, LatLong, Panorama, Perspective, Projection, SkyDome
-
-# The circular fisheyes that lighting research mostly uses (Sigma 8 mm, Canon 8-15 mm) are near this.
-ASSUMED_MAPPING, ASSUMED_FOV_DEG = "equisolid", 180.0
 
 
 class InputOptions(TypedDict, total=False):
@@ -38,7 +37,8 @@ class InputGeometry:
         """The image with its projection, if one can be had, and in words where that came from."""
         if self == InputGeometry():
             if image.projection is not None:
-                return image, "recorded in the file"
+                lens_source = image.metadata.get("lens_source") if isinstance(image.projection, Lens) else None
+                return image, f"geometry: {lens_source}" if lens_source else "recorded in the file"
             if image.known_projection is not None:
                 return replace(image, projection=image.known_projection), "implied by the shape"
         try:
@@ -73,14 +73,15 @@ class InputGeometry:
         return Perspective(*image.shape, fov_deg, rotation), "as given"
 
     def _fisheye(self, image: HdrImage, name: str, rotation: np.ndarray) -> tuple[Projection | None, str | None]:
+        from luxpano.capture.image_circle import find_image_circle
+        from luxpano.capture.lenses import DEFAULT_FOV_DEG, likely_mapping
+
         recorded = image.projection if isinstance(image.projection, Fisheye) else None
         if self.input_circle is not None:
             centre_xy, radius_px = self.input_circle[:2], self.input_circle[2]
         elif recorded is not None:
             centre_xy, radius_px = recorded.centre_xy, recorded.radius_px
         else:
-            from luxpano.capture.image_circle import find_image_circle
-
             if found := find_image_circle(image.pixels):
                 centre_xy, radius_px = found.centre_xy, found.radius_px
             elif self == InputGeometry():
@@ -90,9 +91,9 @@ class InputGeometry:
             else:
                 raise InputError(f"{name}: shows no fisheye circle; give --input-circle, or --input-projection")
         fov_deg = (
-            (recorded.fov_deg if recorded else ASSUMED_FOV_DEG) if self.input_fov_deg is None else self.input_fov_deg
+            (recorded.fov_deg if recorded else DEFAULT_FOV_DEG) if self.input_fov_deg is None else self.input_fov_deg
         )
-        mapping = self.input_mapping or (recorded.mapping if recorded else ASSUMED_MAPPING)
+        mapping = self.input_mapping or (recorded.mapping if recorded else likely_mapping(image))
         fisheye = Fisheye(*image.shape, centre_xy, radius_px, fov_deg, mapping, rotation)
         origin = f"{mapping}, {fov_deg:g} degrees, circle {centre_xy[0]:.1f},{centre_xy[1]:.1f},{radius_px:.1f}"
         if recorded is None and (self.input_mapping is None or self.input_fov_deg is None):
@@ -102,6 +103,16 @@ class InputGeometry:
             )
             origin = f"assumed {origin}"
         return fisheye, origin
+
+
+def calibrated(image: HdrImage, profile: PathLike | None, name: str) -> HdrImage:
+    """A camera profile gives the scale, and the lens if it has one."""
+    if profile is None:
+        return image
+    from luxpano.capture.apply_profile import apply_profile
+    from luxpano.capture.profile import read_profile
+
+    return apply_profile(replace(image, projection=image.known_projection), read_profile(profile), name)
 
 
 def required_projection(image: HdrImage, name: str) -> Projection:

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from luxpano.api.geometry import InputGeometry, InputOptions, check_angles, required_projection
+from luxpano.api.geometry import InputGeometry, InputOptions, calibrated, check_angles, required_projection
 from luxpano.core.errors import InputError, warn
 from luxpano.core.files import PathLike, atomic_file, check_output, write_json
 from luxpano.imaging.directions import UP, direction_from_angles, rotation_matrix
@@ -30,6 +30,7 @@ def measure(
     regions: Sequence[Sequence[float]] = (),
     spots: Sequence[Sequence[float]] = (),
     scale: float | None = None,
+    profile: PathLike | None = None,
     false_colour: PathLike | None = None,
     luminance_range: tuple[float, float] | None = None,
     cct_map: PathLike | None = None,
@@ -40,15 +41,16 @@ def measure(
 
     facing: azimuth and elevation of the measuring plane's normal. Default: the optical axis, or up for a panorama.
     regions: rectangles of pixels, each (x, y, width, height). spots: cones, each (azimuth, elevation, diameter).
-    scale: cd/m2 for each unit of a relative image.
+    scale: cd/m2 for each unit of a relative image. profile: a camera profile from `calibrate`, to apply first.
     false_colour, cct_map: pictures to write. `luminance_range` fixes the ends of the first one's legend.
     glare_view: a Radiance fisheye to write, looking along the plane's normal, for evalglare.
     """
     name = source_name(image)
-    _check_outputs(image, output, [false_colour, cct_map], glare_view)
+    _check_outputs([image, profile], output, [false_colour, cct_map], glare_view)
     if luminance_range is not None and not 1e-30 < luminance_range[0] < luminance_range[1] < 1e38:
         raise InputError("--range: give two positive luminances, the lower first")
-    loaded, origin = InputGeometry(**input_options).apply(_scaled(as_hdr_image(image), scale, name), name)
+    loaded = _scaled(calibrated(as_hdr_image(image), profile, name), scale, name)
+    loaded, origin = InputGeometry(**input_options).apply(loaded, name)
     if facing is not None or glare_view is not None:
         required_projection(loaded, name)
     if glare_view is not None and loaded.scale_source is None:
@@ -77,16 +79,16 @@ def measure(
                 write_photo(outputs.enter_context(atomic_file(cct_map)), cct_picture(loaded))
         if glare_view is not None:
             view = Fisheye.inscribed(GLARE_VIEW_PX, rotation=rotation_matrix(0, 90) if rotation is None else rotation)
-            write_hdr(outputs.enter_context(atomic_file(glare_view)), reproject_image(loaded, view))
+            write_hdr(outputs.enter_context(atomic_file(glare_view)), reproject_image(loaded, view, fill_edges=False))
         if output is not None:
             write_json(output, result)
     return result
 
 
 def _check_outputs(
-    image: HdrSource, output: PathLike | None, pictures: list[PathLike | None], glare_view: PathLike | None
+    inputs: list[object], output: PathLike | None, pictures: list[PathLike | None], glare_view: PathLike | None
 ) -> None:
-    paths = [check_output(path, [image]).resolve() for path in (output, *pictures, glare_view) if path is not None]
+    paths = [check_output(path, inputs).resolve() for path in (output, *pictures, glare_view) if path is not None]
     if len(set(paths)) < len(paths):
         raise InputError(f"{max(paths, key=paths.count)}: is named for two outputs; give each its own name")
     if output is not None and Path(output).suffix.lower() != ".json":

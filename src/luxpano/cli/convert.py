@@ -33,6 +33,7 @@ def convert(
     compress: Annotated[
         bool, typer.Option("--compress", help="A smaller, slower EXR or TIFF; nothing is lost.")
     ] = False,
+    profile: geometry.ProfileFile = None,
     input_projection: geometry.InputProjection = None,
     input_fov: geometry.InputFov = None,
     input_mapping: geometry.InputMapping = None,
@@ -55,6 +56,7 @@ def convert(
         pitch_deg=pitch,
         roll_deg=roll,
         compress=compress,
+        profile=profile,
         **geometry_arguments(input_projection, input_fov, input_mapping, input_circle, input_pitch),
     )
     kind = result.known_projection and result.known_projection.name

@@ -1,6 +1,7 @@
 """Options that say what an input shows, for files that do not record it, and lists of numbers such as X,Y,RADIUS."""
 
 import math
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -24,6 +25,7 @@ InputCircle = Annotated[
 InputPitch = Annotated[
     float | None, typer.Option(metavar="DEG", help="The elevation of the input's optical axis: 90 for a sky camera.")
 ]
+ProfileFile = Annotated[Path | None, typer.Option("--profile", help="A camera profile from calibrate, to apply first.")]
 
 
 def numbers(text: str | None, option: str, form: str) -> Any:

@@ -35,6 +35,7 @@ def measure(
     glare_view: Annotated[
         Path | None, typer.Option(help="Write the plane's view as a fisheye .hdr for evalglare.")
     ] = None,
+    profile: geometry.ProfileFile = None,
     input_projection: geometry.InputProjection = None,
     input_fov: geometry.InputFov = None,
     input_mapping: geometry.InputMapping = None,
@@ -56,6 +57,7 @@ def measure(
         luminance_range=numbers(limits, "--range", "LOW,HIGH"),
         cct_map=cct_map,
         glare_view=glare_view,
+        profile=profile,
         **geometry_arguments(input_projection, input_fov, input_mapping, input_circle, input_pitch),
     )
     rows = [*_overview(result), *_illuminance(result), *_statistics("Scene", result["scene"])]

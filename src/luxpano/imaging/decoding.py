@@ -5,7 +5,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -47,14 +47,15 @@ class _Silence:
                 return
             self.undo.enter_context(warnings.catch_warnings())
             warnings.filterwarnings("ignore", module=r"PIL\.|tifffile")
-            with Path(os.devnull).open("wb") as nowhere:
-                for descriptor, stream in ((1, sys.stdout), (2, sys.stderr)):
-                    stream.flush()
-                    original = os.dup(descriptor)
-                    self.undo.callback(os.close, original)
-                    self.undo.callback(os.dup2, original, descriptor)
-                    self.undo.callback(stream.flush)
-                    os.dup2(nowhere.fileno(), descriptor)
+            nowhere = self.undo.enter_context(Path(os.devnull).open("w"))
+            for descriptor, stream in ((1, sys.stdout), (2, sys.stderr)):
+                stream.flush()
+                original = os.dup(descriptor)
+                self.undo.callback(os.close, original)
+                self.undo.callback(os.dup2, original, descriptor)
+                self.undo.callback(stream.flush)
+                os.dup2(nowhere.fileno(), descriptor)
+            self.undo.enter_context(redirect_stdout(nowhere))  # OpenEXR also prints through Python.
 
     def __exit__(self, *_: object) -> None:
         with self.lock:
@@ -75,7 +76,8 @@ def decoding(path: Path, format_name: str) -> Iterator[None]:
     except (InputError, MemoryError, PermissionError):
         raise
     except Exception as error:
-        raise InputError(f"{path}: the {format_name} data is damaged or cut short; copy or export it again") from error
+        fault = "damaged, cut short or of a rare kind" if format_name == "TIFF" else "damaged or cut short"
+        raise InputError(f"{path}: the {format_name} data is {fault}; copy or export it again") from error
 
 
 def upright(samples: np.ndarray, orientation: object) -> np.ndarray:

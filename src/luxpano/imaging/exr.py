@@ -19,11 +19,12 @@ MAX_SAMPLES = 8 * MAX_PIXELS  # The library decodes every channel of every part.
 
 
 def read_exr(path: Path) -> HdrImage:
-    with decoding(path, "EXR"), path.open("rb") as stream:
-        outline = OpenEXR.File(stream, header_only=True)
+    with decoding(path, "EXR"):
+        outline = OpenEXR.File(str(path), header_only=True)
         _check_headers(path, [part.header for part in outline.parts])
-        stream.seek(0)
-        file = OpenEXR.File(stream)
+        file = OpenEXR.File(str(path))
+        if len(file.parts) < len(outline.parts):
+            raise EOFError  # The library drops a part that it cannot decode, and carries on.
         header = file.header()
         channels = {name: channel.pixels for name, channel in file.channels().items()}
         to_rec709 = primaries_to_rec709(header.get("chromaticities", REC709_PRIMARIES))

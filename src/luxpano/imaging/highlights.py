@@ -68,4 +68,10 @@ class Highlights:
                 for along, size in ((row, target.height), (column, target.width))
             )
             homes[labels[inside[0]]] = row * target.width + column
+        # A view narrower than a pixel may hold none of its corners.
+        middle = target.pixels_to_directions((target.width - 1) / 2, (target.height - 1) / 2)
+        x, y, _ = source.directions_to_pixels(middle if to_source is None else to_source @ middle)
+        label = self.labels[int(np.clip(y + 0.5, 0, source.height - 1)), int(np.clip(x + 0.5, 0, source.width - 1))]
+        if not most[label].any():
+            most[label] = np.inf
         return least, most, homes

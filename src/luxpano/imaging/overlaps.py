@@ -25,6 +25,15 @@ def resize_flat(pixels: np.ndarray, height: int, width: int) -> np.ndarray:
     return _resize(pixels, _even_edges(len(pixels)), _even_edges(height), width)
 
 
+def turn_panorama(pixels: np.ndarray, yaw_deg: float) -> np.ndarray:
+    """Bring that azimuth to the middle. A whole number of columns changes no value."""
+    whole, fraction = divmod(round(yaw_deg / 360 * pixels.shape[1], 6), 1)
+    turned = np.roll(pixels, -int(whole), axis=1)
+    for rows in row_bands(*pixels.shape[:2]) if fraction else ():
+        turned[rows] = (1 - fraction) * turned[rows] + fraction * np.roll(turned[rows], -1, axis=1)
+    return turned
+
+
 def _resize(pixels: np.ndarray, old_edges: np.ndarray, new_edges: np.ndarray, width: int) -> np.ndarray:
     """The matrices are banded, so they are built and applied in small blocks."""
     height, (_, old_width, channels) = len(new_edges) - 1, pixels.shape

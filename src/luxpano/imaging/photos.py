@@ -141,9 +141,19 @@ def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
         with picture:
             check_size(path, picture.height, picture.width)
             if kind == "PNG":
-                # Pillow would decode the whole picture in search of EXIF data that follows the pixels.
-                picture.getexif = lambda: Image.Image.getexif(picture)  # type: ignore[method-assign]
+                picture.info["exif"] = picture.info.get("exif") or _png_exif(path)
             yield picture
+
+
+def _png_exif(path: Path) -> bytes | None:
+    """EXIF data may follow the pixels, and Pillow would decode them all to find out."""
+    with path.open("rb") as stream:
+        stream.seek(8)
+        while len(chunk := stream.read(8)) == 8 and chunk[4:].isalpha():
+            if chunk[4:] == b"eXIf":
+                return stream.read(min(int.from_bytes(chunk[:4]), 2**24))
+            stream.seek(int.from_bytes(chunk[:4]) + 4, os.SEEK_CUR)
+    return None
 
 
 def _has_16_bits(path: Path, picture: ImageFile.ImageFile) -> bool:

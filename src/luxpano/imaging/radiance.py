@@ -70,7 +70,8 @@ def write_radiance(path: Path, image: HdrImage) -> None:
         band = np.clip(transform_colours(image.pixels[rows], from_rec709[::-1]), 0, 1e38)
         if image.valid is not None:
             band[~image.valid[rows]] = 0
-        bgr[rows] = band if photometric else band + _half_steps(band)
+        # OpenCV truncates. Half a step, under the exponent that rounding may have raised, makes that rounding.
+        bgr[rows] = band if photometric else band + _half_steps(band + _half_steps(band))
     record = header_record(image)
     lines = ["#?RADIANCE"]
     lines += [f"LUXPANO={record[at : at + RECORD_LINE_LENGTH]}" for at in range(0, len(record), RECORD_LINE_LENGTH)]

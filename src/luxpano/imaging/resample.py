@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from luxpano.imaging.colour import as_floats
+from luxpano.imaging.directions import angles_from_direction
 from luxpano.imaging.image import HdrImage
 from luxpano.imaging.overlaps import overlap_matrices as overlap_matrices
-from luxpano.imaging.overlaps import resize_flat, resize_panorama
+from luxpano.imaging.overlaps import resize_flat, resize_panorama, turn_panorama
 from luxpano.imaging.projections import LatLong, Panorama, Projection
 
 MIN_COVERAGE = 0.5
+TRACE = 1e-9  # A share of a pixel that is not zero.
 
 
 def reproject(
@@ -28,6 +30,8 @@ def reproject(
         result = planes.copy()
     elif rotation is None and isinstance(source, Panorama) and isinstance(target, Panorama):
         result = resize_panorama(planes, source, target)
+    elif rotation is not None and isinstance(source, Panorama) and source == target and rotation[2, 2] > 1 - 1e-12:
+        result = turn_panorama(planes, float(angles_from_direction(rotation[:, 1])[0]))
     else:
         from luxpano.imaging.warp import warp
 
@@ -39,30 +43,37 @@ def reproject(
     return result if pixels.ndim == 3 else result[..., 0]
 
 
-def reproject_image(image: HdrImage, target: Projection, rotation: np.ndarray | None = None) -> HdrImage:
-    """As `reproject`, with the masks: a pixel is clipped if any of it was, and valid if at least half of it was.
+def reproject_image(
+    image: HdrImage, target: Projection, rotation: np.ndarray | None = None, fill_edges: bool = True
+) -> HdrImage:
+    """As `reproject`, with the masks. A pixel is clipped if any of it was.
 
-    A valid pixel is the mean of its valid part, so edges do not darken.
+    Some pixels are only partly measured. With `fill_edges` they take the mean of that part, so edges do not darken,
+    and are invalid if it is less than half. Without, they keep the flux that they received and are valid.
     """
     source = image.known_projection
     if source is None:
         raise ValueError("the image has no projection")
     whole = isinstance(source, LatLong) or (source == target and rotation is None)
-    return _with_masks(image, lambda values: reproject(values, source, target, rotation), target, whole)
+    return _with_masks(image, lambda values: reproject(values, source, target, rotation), target, whole, fill_edges)
 
 
-def resize_image(image: HdrImage, height: int, width: int) -> HdrImage:
+def resize_image(image: HdrImage, height: int, width: int, fill_edges: bool = True) -> HdrImage:
     """As `reproject_image`, but by plain area and to no projection."""
 
     def resize(values: np.ndarray) -> np.ndarray:
         resized = resize_flat(np.atleast_3d(values).astype(np.float32, copy=False), height, width)
         return resized if values.ndim == 3 else resized[..., 0]
 
-    return _with_masks(image, resize, None, whole=True)
+    return _with_masks(image, resize, None, True, fill_edges)
 
 
 def _with_masks(
-    image: HdrImage, resample: Callable[[np.ndarray], np.ndarray], target: Projection | None, whole: bool
+    image: HdrImage,
+    resample: Callable[[np.ndarray], np.ndarray],
+    target: Projection | None,
+    whole: bool,
+    fill_edges: bool,
 ) -> HdrImage:
     """`whole` says that the source is known to see all of the target."""
     blank = image.valid is None or not image.pixels[~image.valid].any()
@@ -70,10 +81,11 @@ def _with_masks(
     valid = clipped = None
     if image.valid is not None or not whole:
         coverage = resample(np.ones(image.shape, bool) if image.valid is None else image.valid)
-        valid = coverage >= MIN_COVERAGE
-        partial = np.nonzero((coverage < 0.9999) & (coverage > 0))
-        pixels[partial] *= (valid[partial] / np.maximum(coverage[partial], MIN_COVERAGE))[:, None]
+        valid = coverage >= (MIN_COVERAGE if fill_edges else TRACE)
+        if fill_edges:
+            partial = np.nonzero((coverage < 0.9999) & (coverage > 0))
+            pixels[partial] *= (valid[partial] / np.maximum(coverage[partial], MIN_COVERAGE))[:, None]
     if image.clipped is not None and image.clipped.any():
-        clipped = resample(image.clipped) > 1e-7
+        clipped = resample(image.clipped) >= TRACE
     valid = None if valid is None or valid.all() else valid
     return replace(image, pixels=pixels, projection=target, clipped=clipped, valid=valid)

@@ -7,12 +7,15 @@ import cv2
 import numpy as np
 
 from luxpano.imaging.directions import angle_between_deg, rotate
-from luxpano.imaging.projections import LatLong, Projection
+from luxpano.imaging.projections import LatLong, Pixels, Projection
 
 TILE_SAMPLES = 2**16
 MIN_SAMPLES = 2**16  # Small images can afford more samples a pixel, and need them at the edges of a view.
 MAX_SAMPLES_PER_SIDE = 512
 PROBES = np.linspace(0, 1, 9)
+LATTICE = ((np.arange(34) * np.array([[1], [21]]) % 34 + 0.5) / 34 - 0.5).astype(
+    np.float32
+)  # Fibonacci, in a unit square
 
 
 @dataclass(frozen=True)
@@ -79,21 +82,30 @@ def _tile(
     down: int,
     across: int,
 ) -> Tile:
+    def locate(x: np.ndarray, y: np.ndarray) -> Pixels:
+        directions = target.pixels_to_directions(*target.nearest_in_view(x, y))
+        return source.directions_to_pixels(directions if to_source is None else rotate(directions, to_source))
+
+    # One sample more on each side shows where the edge of the source's view passes.
     x, y = _positions(columns, across)[None], _positions(rows, down)[:, None]
-    directions = target.pixels_to_directions(*target.nearest_in_view(x, y))
-    source_x, source_y, inside = source.directions_to_pixels(
-        directions if to_source is None else rotate(directions, to_source)
-    )
+    source_x, source_y, inside = locate(x, y)
     weights = inside.astype(np.float32)
+    if inside.any() and not inside.all():
+        edge = np.nonzero(cv2.morphologyEx(inside.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((3, 3))))
+        fine = locate(x[0, edge[1], None] + LATTICE[0] / across, y[edge[0], 0, None] + LATTICE[1] / down)
+        weights[edge] = fine[2].mean(axis=1)
+        source_x[edge], source_y[edge] = source.nearest_in_view(source_x[edge], source_y[edge])
+    source_x, source_y, weights = (np.array(a[1:-1, 1:-1], np.float32) for a in (source_x, source_y, weights))
     if down * across > 1:
         # The small constant gives a value to rim pixels whose samples all miss the view.
-        density = np.broadcast_to(np.abs(target.density_sr(x, y)) + 1e-25, inside.shape).astype(np.float32)
+        density = np.abs(target.density_sr(x[:, 1:-1], y[1:-1])) + 1e-25
+        density = np.array(np.broadcast_to(density, weights.shape), np.float32, order="C")
         weights *= density / _block_sums(density, down, across).repeat(across, axis=1).repeat(down, axis=0)
-    return Tile(rows, columns, down, across, source_x.astype(np.float32), source_y.astype(np.float32), weights)
+    return Tile(rows, columns, down, across, source_x, source_y, weights)
 
 
 def _positions(run: slice, count: int) -> np.ndarray:
-    return ((np.arange(run.start * count, run.stop * count) + 0.5) / count - 0.5).astype(np.float32)
+    return ((np.arange(run.start * count - 1, run.stop * count + 1) + 0.5) / count - 0.5).astype(np.float32)
 
 
 def _block_sums(samples: np.ndarray, down: int, across: int) -> np.ndarray:

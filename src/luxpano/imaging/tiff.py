@@ -28,7 +28,13 @@ def read_tiff_samples(path: Path) -> np.ndarray:
         check_size(path, page.imagelength, page.imagewidth)
         if page.photometric not in (1, 2) or page.samplesperpixel > 4 or page.imagedepth > 1:
             raise InputError(f"{path}: this TIFF is neither RGB nor greyscale; export it as RGB")
-        if max(np.add(page.dataoffsets, page.databytecounts)) > file.filehandle.size:
+        if page.is_tiled:
+            check_size(path, page.tilelength, page.tilewidth)
+        if (
+            page.dtype is None
+            or 0 in page.shape
+            or max(np.add(page.dataoffsets, page.databytecounts)) > file.filehandle.size
+        ):
             raise EOFError
         planar = page.planarconfig == tifffile.PLANARCONFIG.SEPARATE and page.samplesperpixel > 1
         if page.compression in tifffile.TIFF.DECOMPRESSORS and page.predictor in (1, 2):

@@ -1,4 +1,4 @@
-"""From what a user asks for (a kind of projection, perhaps a size, perhaps a direction) to a whole target projection."""
+"""From what a user asks for (a kind of projection, a size, a direction) to a whole target projection."""
 
 from dataclasses import dataclass, replace
 

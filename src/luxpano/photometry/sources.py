@@ -1,4 +1,4 @@
-"""Light sources, found as Bolduc et al. 2023 do after Gardner et al. 2019: a peak, and all around it down to a third."""
+"""Light sources, as Bolduc et al. 2023 find them after Gardner et al. 2019: a peak, grown down to a third."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -40,7 +40,7 @@ def denoised(halves: np.ndarray) -> np.ndarray:
 
 def _without_fireflies(halves: np.ndarray) -> np.ndarray:
     """A path from the ground by way of the mirror to a tiny sun is too rare to average out. Where one render is far
-    above all that the other shows nearby, the other's value stands in."""
+    above what the other shows there and nearby, the other's value stands in."""
     levels = largest_channel(halves)
-    nearby = np.stack([cv2.dilate(level, np.ones((3, 3))) for level in levels[::-1]])
-    return np.where((levels > 2 * nearby + 0.05)[..., None], halves[::-1], halves)
+    nearby = np.stack([np.maximum(level, cv2.medianBlur(level, 3)) for level in levels[::-1]])
+    return np.where((levels > 1.7 * nearby + 0.05)[..., None], halves[::-1], halves)

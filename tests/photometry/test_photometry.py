@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+from hypothesis import given
+
+from luxpano.imaging.colour import xyz_to_rgb
+from luxpano.imaging.directions import angle_between_deg, direction_from_angles, rotation_matrix
+from luxpano.imaging.image import HdrImage
+from luxpano.imaging.projections import MAPPINGS, Fisheye, LatLong, SkyDome
+from luxpano.photometry.cct import cct_k
+from luxpano.photometry.false_colour import CLIPPED, NO_DATA, TURBO, cct_picture, luminance_picture
+from luxpano.photometry.illuminance import orthographic_illuminance, planar_illuminance, spherical_illuminance
+from luxpano.photometry.regions import cone_mask, region_statistics
+from luxpano.photometry.sources import find_sources
+from tests.imaging.strategies import rotations, seeded
+
+SPHERE = LatLong(180, 360)
+
+
+def colour_of(x, y):
+    return xyz_to_rgb([x / y, 1, (1 - x - y) / y])
+
+
+def disc(azimuth_deg, elevation_deg, radius_deg):
+    return angle_between_deg(SPHERE.directions(), direction_from_angles(azimuth_deg, elevation_deg)) < radius_deg
+
+
+@seeded(10)
+@given(rotations)
+def test_a_uniform_sphere_gives_pi_on_any_plane(rotation):
+    assert planar_illuminance(np.ones((32, 64)), LatLong(32, 64), rotation.T) == pytest.approx([np.pi] * 3, rel=2e-3)
+
+
+def test_even_a_coarse_dome_is_exact():
+    assert planar_illuminance(np.full((2, 8, 3), 100.0), SkyDome(2, 8)) == pytest.approx([100 * np.pi] * 3)
+    assert spherical_illuminance(np.ones((2, 8)), SkyDome(2, 8)) == pytest.approx(2 * np.pi)
+
+
+@pytest.mark.parametrize("mapping", MAPPINGS)
+def test_the_cie_overcast_sky_gives_seven_ninths_of_pi(mapping):
+    view = Fisheye.inscribed(200, 180, mapping, rotation_matrix(0, 90))
+    sky = (1 + 2 * view.directions()[..., 2]) / 3
+    assert planar_illuminance(sky, view) == pytest.approx(7 * np.pi / 9, rel=1e-3)
+    if mapping == "orthographic":
+        assert orthographic_illuminance(sky) == pytest.approx(7 * np.pi / 9, rel=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "kelvin", "tolerance"),
+    [
+        (0.44757, 0.40745, 2856, 1e-3),  # CIE illuminant A
+        (1 / 3, 1 / 3, 5455, 2e-3),  # E
+        (0.31271, 0.32902, 6504, 1e-3),  # D65
+        (0.5267, 0.4133, 2000, 0.01),  # black bodies
+        (0.2565, 0.2577, 20000, 0.02),
+    ],
+)
+def test_cct_of_standard_lights(x, y, kelvin, tolerance):
+    assert cct_k(colour_of(x, y)) == pytest.approx(kelvin, rel=tolerance)
+
+
+@pytest.mark.filterwarnings("error")
+def test_black_and_saturated_colours_have_no_cct():
+    assert np.isnan(cct_k([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 0, 1], [np.nan] * 3])).all()
+
+
+def test_sources_are_found_across_the_seam_with_their_size_and_colour():
+    pixels = np.ones((180, 360, 3))
+    pixels[disc(180, 20, 8)] = 500 * colour_of(0.44757, 0.40745)
+    pixels[disc(-40, 60, 4)] = 1000
+    warm, white = find_sources(pixels, SPHERE, clipped=disc(-40, 60, 1))
+    assert (abs(warm.azimuth_deg), warm.elevation_deg) == pytest.approx((180, 20), abs=0.1)
+    assert warm.solid_angle_sr == pytest.approx(2 * np.pi * (1 - np.cos(np.radians(8))), rel=0.03)
+    assert (warm.mean_luminance, warm.cct_k) == pytest.approx((500, 2856), rel=1e-3)
+    assert (white.azimuth_deg, white.elevation_deg) == pytest.approx((-40, 60), abs=0.2)
+    assert (warm.clipped, white.clipped) == (False, True)
+
+
+def test_a_lamps_glow_is_no_source_but_a_window_around_the_sun_is():
+    off_axis_deg = angle_between_deg(SPHERE.directions(), direction_from_angles(0, 0))
+    lamp = 1 + 1e4 / (1 + (off_axis_deg / 2) ** 2) ** 1.5
+    assert len(find_sources(lamp[..., None] * np.ones(3), SPHERE)) == 1
+    window = 1 + 100.0 * disc(0, 0, 20) + 1e5 * disc(0, 0, 1)
+    assert len(find_sources(window[..., None] * np.ones(3), SPHERE)) == 2
+
+
+def test_even_black_and_invalid_light_has_no_sources():
+    assert find_sources(np.ones((180, 360, 3)), SPHERE) == find_sources(np.zeros((180, 360, 3)), SPHERE) == []
+    lamp = disc(0, 0, 5)
+    assert find_sources(1 + 1e3 * lamp[..., None] * np.ones(3), SPHERE, valid=~lamp) == []
+
+
+def test_statistics_are_weighted_by_solid_angle():
+    pixels = np.ones((180, 360, 3))
+    pixels[:60] = 9  # a third of the rows, but a quarter of the sphere
+    image = HdrImage(pixels, projection=SPHERE)
+    whole = region_statistics(image)
+    assert (whole.mean_luminance, whole.std_luminance, whole.max_luminance) == pytest.approx((3, 12**0.5, 9))
+    assert whole.median_luminance == pytest.approx(1, rel=0.004)
+    assert region_statistics(
+        image, cone_mask(SPHERE, direction_from_angles(10, 70), 0.01)
+    ).mean_luminance == pytest.approx(9)
+
+
+def test_false_colour_shows_levels_masks_and_a_legend():
+    pixels = np.ones((10, 640, 3)) * np.array([1, 10, 1000, 5, 5]).repeat(128)[:, None]
+    columns = np.broadcast_to(np.arange(640), (10, 640))
+    image = HdrImage(pixels, clipped=columns // 128 == 3, valid=columns < 512)
+    picture = luminance_picture(image, (1, 1000))
+    assert np.array_equal(picture[0, ::128], [TURBO[0], TURBO[85], TURBO[255], CLIPPED, NO_DATA])
+    assert len(np.unique(picture[10:].reshape(-1, 3), axis=0)) > 256
+    red, _, blue = cct_picture(HdrImage(np.full((4, 4, 3), colour_of(0.48, 0.41))))[0, 0]
+    assert red > blue
