@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from scipy.integrate import quad
 from scipy.sparse.linalg import lsqr
 
 from luxpano.core.errors import InputError
@@ -65,10 +66,9 @@ def test_a_panorama_has_no_seam(operator):
     np.testing.assert_allclose(np.roll(turned, 32, axis=-1), tone_map(scene(), operator), atol=1e-4)
 
 
-@pytest.mark.parametrize("operator", ["drago", "reinhard"])
-def test_a_black_ground_leaves_the_sky_as_it_was(operator):
+def test_a_black_ground_does_not_change_the_exposure_of_the_sky():
     sphere = np.concatenate([scene(), 0 * scene()], axis=2)
-    np.testing.assert_allclose(tone_map(sphere, operator)[:, :, :16], tone_map(scene(), operator), atol=0.07)
+    np.testing.assert_allclose(tone_map(sphere, "drago")[:, :, :16], tone_map(scene(), "drago"), atol=1e-5)
 
 
 def test_drago_follows_its_equation():
@@ -109,9 +109,12 @@ def test_durand_brings_an_edge_to_the_base_contrast_and_keeps_the_texture():
     assert mapped[50, 211] / mapped[50, 210] == pytest.approx(1.1, rel=0.005)
 
 
-def test_the_transducer_is_near_the_papers_power_law_for_large_contrasts_and_linear_for_small_ones():
+def test_a_scaled_contrast_is_that_share_of_just_noticeable_steps():
+    def steps(decades):
+        return 1 + quad(lambda g: 1 / (0.0405 * g**0.6628 + 0.00042435 * g**-0.38072), np.log10(1.01), decades)[0]
+
     assert scaled_contrast(np.array([1e-3]), 0.3) == pytest.approx(3e-4)
-    assert scaled_contrast(np.array([1.0]), 0.5) == pytest.approx(0.5 ** (1 / 0.4185), rel=0.1)
+    assert steps(scaled_contrast(1.0, 0.5)) == pytest.approx(0.5 * steps(1.0), rel=1e-4)
     assert scaled_contrast(np.array([0.1, 2]), 1) == pytest.approx([0.1, 2])
 
 

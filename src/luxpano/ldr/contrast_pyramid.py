@@ -10,7 +10,7 @@ DOWN, ACROSS = 2, 3
 
 
 def contrasts(images: Array, wraps: bool) -> Pyramid:
-    """Of (B, 1, H, W) images. The last row, and the last column unless the image wraps, have no neighbour and hold 0."""
+    """Of (B, 1, H, W) images. The last row, and the last column unless the image wraps, lack a neighbour and hold 0."""
     pyramid = [[_difference(images, DOWN, False), _difference(images, ACROSS, wraps)]]
     while min(images.shape[2:]) >= 2 * SMALLEST_SIDE_PX:
         images = _halve(_halve(images, DOWN), ACROSS)

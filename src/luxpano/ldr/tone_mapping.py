@@ -42,7 +42,7 @@ class ToneMapper:
 class Radiance:
     """Images scaled to a log-average luminance of 1, so that their units do not matter. A mapper may overwrite them.
 
-    Black pixels, such as a masked nadir, are given that average as their luminance: they then stretch no range.
+    Black pixels, such as a masked nadir, are given that average as their luminance, to keep logarithms in range.
     """
 
     rgb: Array  # (B, 3, H, W)
