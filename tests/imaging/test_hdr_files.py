@@ -1,5 +1,6 @@
 import struct
 import warnings
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -69,13 +70,10 @@ def test_exr_primaries_and_white_luminance_are_obeyed(tmp_path):
     assert "whiteLuminance" in image.scale_source
 
 
-def test_exr_luminance_and_chroma(tmp_path):
-    colour = np.array([0.8, 0.4, 0.1])
-    ramp = np.linspace(1, 2, 64).reshape(8, 8)
-    channels = {"Y": (ramp * luminance(colour)).astype(np.float16)}
-    for name, value in (("RY", colour[0]), ("BY", colour[2])):
-        channels[name] = OpenEXR.Channel(name, np.full((4, 4), value / luminance(colour) - 1, np.float16), 2, 2)
-    assert np.allclose(read_hdr(exr(tmp_path / "a.exr", channels)).pixels, ramp[..., None] * colour, rtol=0.005)
+def test_exr_luminance_and_chroma():
+    """The Python binding cannot write subsampled channels, so ImageMagick wrote this ramp of orange."""
+    expected = np.linspace(0.5, 1, 64).reshape(8, 8, 1) * [0.8, 0.4, 0.1]
+    assert np.allclose(read_hdr(Path(__file__).with_name("luminance_chroma.exr")).pixels, expected, rtol=0.03)
 
 
 def test_exr_data_window_is_placed_in_the_display_window(tmp_path):

@@ -44,7 +44,7 @@ def cleaned(image: HdrImage, name: object, to_rec709: np.ndarray | None = None) 
             colours = band[negative].astype(float)
             wanted, kept = luminance(colours), np.maximum(colours, 0)
             band[negative] = kept * (np.maximum(wanted, 0) / np.maximum(luminance(kept), 1e-300))[:, None]
-            blackened += np.count_nonzero(wanted < 0)
+            blackened += int(np.count_nonzero(wanted < 0))
     if blackened:
         warn(f"{name}: {blackened} pixels have negative luminance and are read as black")
     return image

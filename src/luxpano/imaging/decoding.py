@@ -5,7 +5,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -55,7 +55,6 @@ class _Silence:
                 self.undo.callback(os.dup2, original, descriptor)
                 self.undo.callback(stream.flush)
                 os.dup2(nowhere.fileno(), descriptor)
-            self.undo.enter_context(redirect_stdout(nowhere))  # OpenEXR also prints through Python.
 
     def __exit__(self, *_: object) -> None:
         with self.lock:

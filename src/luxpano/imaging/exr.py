@@ -1,5 +1,6 @@
 """OpenEXR files."""
 
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ MAX_SAMPLES = 8 * MAX_PIXELS  # The library decodes every channel of every part.
 
 
 def read_exr(path: Path) -> HdrImage:
-    with decoding(path, "EXR"):
+    with decoding(path, "EXR"), redirect_stdout(None):  # The library also complains through Python.
         outline = OpenEXR.File(str(path), header_only=True)
         _check_headers(path, [part.header for part in outline.parts])
         file = OpenEXR.File(str(path))

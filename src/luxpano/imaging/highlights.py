@@ -61,8 +61,8 @@ class Highlights:
                 directions if to_source is None else rotate(directions, to_source.T)
             )
             labels, flux = self.labels[y, x], self.excess(self.pixels[y, x], y, x) * solid_angles_sr[y, x, None]
-            least += self.totals(labels, flux * inside.all(axis=0)[:, None])
-            most += self.totals(labels, flux * inside.any(axis=0)[:, None])
+            least += self.totals(labels, flux * inside.min(axis=0)[:, None])
+            most += self.totals(labels, flux * inside.max(axis=0)[:, None])
             row, column = (
                 np.clip(along[0, inside[0]].round(), 0, size - 1).astype(int)
                 for along, size in ((row, target.height), (column, target.width))

@@ -72,7 +72,7 @@ def _curve(tag: bytes) -> np.ndarray:
         return (x ** (table[0] / 256 if len(table) else 1)).astype(np.float32)
     kind = int.from_bytes(tag[8:10])
     values = np.frombuffer(tag, ">i4", PARAMETER_COUNTS[kind], 12) / 65536
-    gamma, a, b, c, d, e, f = (*values, *(1, 1, 0, 0, 0, 0, 0)[len(values) :])
+    gamma, a, b, c, d, e, f = np.concatenate([values, [1, 1, 0, 0, 0, 0, 0][len(values) :]])
     with np.errstate(all="ignore"):
         power = np.maximum(a * x + b, 0) ** gamma
     return np.clip(power + c if kind < 3 else np.where(x >= d, power + e, c * x + f), 0, 1).astype(np.float32)

@@ -60,7 +60,7 @@ def read_photo(path: PathLike) -> Photo:
             codes, valid = _decode_16_bit(path, picture, profile)
         else:
             codes, valid = _decode_8_bit(picture, profile)
-    return Photo(np.require(codes, requirements="CW"), valid, exif, tags)
+    return Photo(np.require(codes, requirements=["C", "W"]), valid, exif, tags)
 
 
 def read_exposure(path: PathLike) -> ExposureInfo:
@@ -178,7 +178,7 @@ def _decode_8_bit(picture: Image.Image, profile: bytes | None) -> tuple[np.ndarr
         picture = to_srgb_8_bit(picture, profile)
     codes = np.empty((picture.height, picture.width, 3), np.uint8)
     for rows in row_bands(picture.height, picture.width):
-        codes[rows] = picture.crop((0, rows.start, picture.width, rows.stop)).convert("RGB")
+        codes[rows] = np.asarray(picture.crop((0, rows.start, picture.width, rows.stop)).convert("RGB"))
     return upright(codes, orientation), valid
 
 

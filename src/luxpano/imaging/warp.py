@@ -72,13 +72,15 @@ class Sampler:
     def sample(self, tile: Tile, target_width: int) -> tuple[np.ndarray, Deposits]:
         height, width, channels = self.pixels.shape
         x, y = tile.x if self.wraps else np.clip(tile.x, 0, width - 1), np.clip(tile.y, 0, height - 1)
-        samples = cv2.remap(self.pixels, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP).reshape(-1, channels)
+        samples: np.ndarray = cv2.remap(self.pixels, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP).reshape(
+            -1, channels
+        )
         near = cv2.remap(self.near_special, x, y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_WRAP)
         chosen = np.flatnonzero((near > 0) & (tile.weights > 0))
         samples[chosen], excess, labels = self._interpolate(x.take(chosen), y.take(chosen))
         samples = samples.reshape(*x.shape, channels)
         if tile.down * tile.across > 1 or not tile.weights.all():
-            samples *= cv2.merge([tile.weights] * channels).reshape(samples.shape)
+            samples *= np.asarray(cv2.merge([tile.weights] * channels)).reshape(samples.shape)
         bright = np.flatnonzero(labels)
         row, column = np.divmod(chosen[bright], x.shape[1])
         indices = (tile.rows.start + row // tile.down) * target_width + tile.columns.start + column // tile.across

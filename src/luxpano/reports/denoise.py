@@ -23,7 +23,8 @@ def denoised(halves: np.ndarray) -> np.ndarray:
     # Square roots, so that a highlight's noise does not swamp the variance around it.
     guide = np.sqrt(mean)
     variance = cv2.GaussianBlur((np.sqrt(first) - np.sqrt(second)) ** 2 / 4, (0, 0), 1.5).mean(axis=-1) + 1e-9
-    padded = [cv2.copyMakeBorder(layer, *[REACH_PX] * 4, cv2.BORDER_REFLECT) for layer in (mean, guide, variance)]
+    margins = [(REACH_PX, REACH_PX)] * 2 + [(0, 0)]
+    padded = [np.pad(layer, margins[: layer.ndim], "symmetric") for layer in (mean, guide, variance)]
     height, width = variance.shape
     total, weights = np.zeros_like(mean), np.zeros_like(variance)
     for top, left in product(range(2 * REACH_PX + 1), repeat=2):
