@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
+from pydantic import Field
 
 from luxpano.core.errors import InputError, plain_messages
 from luxpano.core.files import existing_file
@@ -24,6 +25,8 @@ SCRATCH = Path(os.environ.get("LUXPANO_SCRATCH", ".scratch"))
 class Compute(Settings):
     jobs: int = -1
     scheduler: str | None = None
+    processes: int = Field(1, ge=1)
+    runs_at_once: int = Field(1, ge=1)
 
 
 def read_params() -> dict[str, Any]:

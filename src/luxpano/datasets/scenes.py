@@ -61,13 +61,17 @@ def hdr_files_by_name(folder: Path) -> dict[str, Path]:
     return files
 
 
-def folder_scenes(folder: Path, manifest: Path | None = None) -> list[Scene]:
-    """Every HDR file in or below `folder`, or those that a manifest lists (by default the folder's manifest.csv)."""
-    files = hdr_files_by_name(folder)
-    if manifest is None and not (folder / MANIFEST_NAME).exists():
-        places = {name: location_of_name(name) for name in files}
-        return [Scene(name, files[name], place, split_of_location(place)) for name, place in places.items()]
-    return _manifest_scenes(manifest or folder / MANIFEST_NAME, files)
+def folder_scenes(folder: Path) -> list[Scene]:
+    """The HDR files in and below `folder`, or its `hdr` subfolder if it has one, as its manifest.csv splits them."""
+    if folder.name == "hdr" and (folder.parent / MANIFEST_NAME).exists():
+        # Passing over that manifest would put its test scenes into training.
+        folder = folder.parent
+    files = hdr_files_by_name(folder / "hdr" if (folder / "hdr").is_dir() else folder)
+    for manifest in folder.iterdir():
+        if manifest.name.casefold() == MANIFEST_NAME:
+            return _manifest_scenes(manifest, files)
+    places = {name: location_of_name(name) for name in files}
+    return [Scene(name, files[name], place, split_of_location(place)) for name, place in places.items()]
 
 
 def _manifest_scenes(manifest: Path, files: dict[str, Path]) -> list[Scene]:

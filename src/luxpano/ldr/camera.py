@@ -39,15 +39,17 @@ class RandomCamera(nn.Module):
         return self.curves[torch.randint(len(self.curves), (count,), generator=generator, device=self.curves.device)]
 
     def forward(self, hdr: Tensor, generator: torch.Generator) -> dict[str, Tensor]:
-        """Photograph (B, 3, H, W) images of any scale.
-
-        Gives `hdr`, the scene in units of the clip point; `curves`; `unquantised`, the encoded picture; and `ldr`.
-        """
+        """Expose (B, 3, H, W) images of any scale at random, and record them."""
         stops = uniform(hdr, -EXPOSURE_SPREAD_STOPS, EXPOSURE_SPREAD_STOPS, generator)
-        exposed = hdr * (MEAN_LEVEL * 2**stops / hdr.mean((1, 2, 3), keepdim=True).clamp_min(1e-20))
-        signal_noise = uniform(hdr, 0, MOST_SIGNAL_NOISE, generator, 3) * exposed.clamp_max(2)
-        sigma = torch.hypot(signal_noise, uniform(hdr, 0, MOST_CONSTANT_NOISE, generator, 3))
-        curves = self.draw_curves(len(hdr), generator)
+        return self.record(
+            hdr * (MEAN_LEVEL * 2**stops / hdr.mean((1, 2, 3), keepdim=True).clamp_min(1e-20)), generator
+        )
+
+    def record(self, exposed: Tensor, generator: torch.Generator) -> dict[str, Tensor]:
+        """Gives `hdr`, the scene in units of the clip point; `curves`; `unquantised`, the picture; and `ldr`."""
+        signal_noise = uniform(exposed, 0, MOST_SIGNAL_NOISE, generator, 3) * exposed.clamp_max(2)
+        sigma = torch.hypot(signal_noise, uniform(exposed, 0, MOST_CONSTANT_NOISE, generator, 3))
+        curves = self.draw_curves(len(exposed), generator)
         unquantised = apply_curves(curves, exposed + sigma * normal(exposed, generator))
-        ldr = self.jpeg(unquantised, uniform(hdr, *JPEG_QUALITIES, generator).round())
+        ldr = self.jpeg(unquantised, uniform(exposed, *JPEG_QUALITIES, generator).round())
         return {"hdr": exposed, "curves": curves, "unquantised": unquantised, "ldr": ldr}

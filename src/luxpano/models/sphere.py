@@ -1,48 +1,15 @@
-"""Geometry of batches of lat-long maps. A 2:1 map is a sphere and a 4:1 map a sky dome; rows start at the zenith."""
+"""Directions in batches of lat-long maps."""
 
-from functools import lru_cache
-
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from luxpano.imaging.colour import LUMINANCE_WEIGHTS
-from luxpano.imaging.projections import LatLong
-from luxpano.imaging.resample import reproject
-
-
-@lru_cache
-def _grid(width: int, device: torch.device) -> tuple[Tensor, Tensor]:
-    sphere = LatLong(width // 2, width)
-    row_sr = np.broadcast_to(sphere.solid_angles_sr(), (width // 2, width))[:, :1]
-    directions = torch.tensor(sphere.directions(), dtype=torch.float32, device=device).permute(2, 0, 1).contiguous()
-    return directions, torch.tensor(row_sr, dtype=torch.float32, device=device)
-
-
-def directions(like: Tensor) -> Tensor:
-    """(3, H, W) unit vectors of the pixels."""
-    return _grid(like.shape[-1], like.device)[0][:, : like.shape[-2]]
-
-
-def solid_angles_sr(like: Tensor) -> Tensor:
-    """(H, 1)."""
-    return _grid(like.shape[-1], like.device)[1][: like.shape[-2]]
-
-
-def upper_half(maps: Tensor) -> Tensor:
-    return maps[..., : maps.shape[-1] // 4, :]
-
-
-def flux(maps: Tensor) -> Tensor:
-    """The integral of each channel, as (B, C, 1, 1)."""
-    return (maps * solid_angles_sr(maps)).sum((-2, -1), keepdim=True)
-
-
-def luminance(rgb: Tensor) -> Tensor:
-    red, green, blue = rgb.split(1, dim=-3)
-    weights = [float(weight) for weight in LUMINANCE_WEIGHTS]
-    return (red * weights[0]).add(green, alpha=weights[1]).add(blue, alpha=weights[2])
+from luxpano.quality.sphere import directions as directions
+from luxpano.quality.sphere import flux as flux
+from luxpano.quality.sphere import luminance as luminance
+from luxpano.quality.sphere import resize as resize
+from luxpano.quality.sphere import solid_angles_sr as solid_angles_sr
+from luxpano.quality.sphere import upper_half as upper_half
 
 
 def cosines_to(direction: Tensor, like: Tensor) -> Tensor:
@@ -68,18 +35,3 @@ def roll_columns(maps: Tensor, shifts: Tensor) -> Tensor:
 def columns_to_centre(direction: Tensor, width: int) -> Tensor:
     """The roll that brings a (B, 3) direction into column width / 2."""
     return -(torch.atan2(direction[:, 0], direction[:, 1]) * width / (2 * torch.pi)).floor().long()
-
-
-@lru_cache
-def _resize_matrices(width: int, new_width: int, device: torch.device) -> tuple[Tensor, Tensor]:
-    rows = reproject(np.eye(width // 2, dtype=np.float32)[:, None], LatLong(width // 2, 1), LatLong(new_width // 2, 1))
-    columns = reproject(np.eye(width, dtype=np.float32)[None], LatLong(1, width), LatLong(1, new_width))
-    return torch.from_numpy(rows[:, 0]).to(device), torch.from_numpy(columns[0]).to(device)
-
-
-def resize(maps: Tensor, width: int) -> Tensor:
-    """Spheres or domes at another width, with their flux kept. Call it outside mixed precision."""
-    if width == maps.shape[-1]:
-        return maps
-    rows, columns = _resize_matrices(maps.shape[-1], width, maps.device)
-    return rows[: maps.shape[-2] * width // maps.shape[-1], : maps.shape[-2]] @ maps @ columns.T

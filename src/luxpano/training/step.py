@@ -35,6 +35,8 @@ class Stepper:
         self.mixed_precision = tuned and has_fast_bfloat16(device)
         self.graphed = tuned and on_cuda and world_size() == 1
         torch.backends.cudnn.benchmark = tuned
+        # Probabilities far from the sun underflow, and processors are very slow on such numbers.
+        torch.set_flush_denormal(True)
         if tuned:
             task.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         long_run = settings.execution == "auto" and on_cuda and settings.steps >= STEPS_THAT_REPAY_COMPILING

@@ -1,0 +1,84 @@
+"""Time one training step, data synthesis included, as plain eager float32 and on the tuned paths.
+
+python -m benchmarks.training_step MODEL [--executions plain tuned compiled] [--steps 50]
+"""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+
+import torch
+from torch.utils.flop_counter import FlopCounterMode
+
+from luxpano.datasets.shards import Shards
+from luxpano.datasets.skies import SkyDataSettings, write_sky_data
+from luxpano.models.pretrained import fetch_pretrained
+from luxpano.training.processes import best_device
+from luxpano.training.sampling import RowSampler
+from luxpano.training.sky_models import SKY_TASKS, resolve_recipe
+from luxpano.training.sky_task import SkyResources
+from luxpano.training.step import Stepper
+from stages.common import read_params
+
+WARM_UP_STEPS = 5
+
+
+def sky_task(folder, height, values):
+    write_sky_data(folder, [], SkyDataSettings(height=height, generated_train=64, generated_val=0), {})
+    recipe = resolve_recipe(values, {}, "benchmark")
+    resources = SkyResources({name: fetch_pretrained(name) for name in recipe.pretrained_names()})
+    return SKY_TASKS[recipe.model](recipe, resources), recipe
+
+
+def shin(folder):
+    params = read_params()
+    return sky_task(folder, 64, params["scales"]["paper"]["train"] | params["train"])
+
+
+def daylight(folder):
+    shipped = read_params()["shipped_sky"]["recipes"]["gpu"]
+    return sky_task(folder, shipped["data"]["height"], shipped["train"])
+
+
+MODELS = {"shin": shin, "daylight": daylight}
+
+
+def time_steps(build, execution, steps):
+    device = best_device()
+    with tempfile.TemporaryDirectory() as folder:
+        torch.manual_seed(0)
+        task, settings = build(Path(folder))
+        stepper = Stepper(task.train(), settings.model_copy(update={"execution": execution}), device)
+        sampler = RowSampler(Shards.open(Path(folder)), None, settings.batch_size, device)
+
+        def run(numbers):
+            start_s = time.perf_counter()
+            loss = [stepper(sampler.rows(0, step), step) for step in numbers][-1]["loss"].item()
+            return time.perf_counter() - start_s, loss
+
+        start_up_s, _ = run(range(WARM_UP_STEPS))
+        elapsed_s, loss = run(range(WARM_UP_STEPS, WARM_UP_STEPS + steps))
+        line = f"{execution}: {1000 * elapsed_s / steps:.2f} ms a step, {start_up_s:.1f} s for the first five, loss {loss:.3f}"
+        if execution == "plain":
+            with FlopCounterMode(display=False) as counter:
+                counter.mod_tracker.__exit__()  # its hooks cannot follow Grad-CAM's inner backward pass
+                run([0])
+                counter.mod_tracker.__enter__()
+            line += f", {counter.get_total_flops() / 1e9:.0f} GFLOP a step"
+        print(line, flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", choices=MODELS)
+    parser.add_argument("--executions", nargs="+", default=["plain", "tuned"])
+    parser.add_argument("--steps", type=int, default=50)
+    arguments = parser.parse_args()
+    print(arguments.model, "on", torch.cuda.get_device_name() if torch.cuda.is_available() else "the CPU")
+    for execution in arguments.executions:
+        time_steps(MODELS[arguments.model], execution, arguments.steps)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,88 @@
+"""The full-size HDR map: the photo's own pixels, expanded a strip at a time, and a sun drawn as a disc."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from luxpano.imaging.colour import luminance
+from luxpano.imaging.projections import LatLong, Panorama, direction_from_angles
+from luxpano.inference.sky_lighting import Lighting
+from luxpano.inference.sky_photo import SkyPhoto
+from luxpano.models.daylight import enlarge
+from luxpano.models.expansion import clip_weights, expand, srgb_to_linear, undo_tone_curve
+
+SUN_RADIUS_DEG = 0.267
+STRIP_PIXELS = 2**16  # so that a strip's temporaries stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class Sun:
+    """Azimuth is 0 in the centre column and grows to the right. With no sun, `share` and `irradiance` are 0."""
+
+    azimuth_deg: float
+    elevation_deg: float
+    colour: tuple[float, ...]  # linear Rec.709, with its largest channel at 1
+    share: float  # of all the light from above the horizon
+    irradiance: float  # on a surface that faces it, in the map's units times steradians, as a multiple of `colour`
+    confidence: float  # the model's probability for its answer: a sun in this place, or none
+
+
+def expand_photo(photo: SkyPhoto, lighting: Lighting) -> np.ndarray:
+    """(H, W, 3): the whole scene but the sun."""
+    height, width = photo.codes.shape[:2]
+    linear_table = srgb_to_linear(torch.linspace(0, 1, np.iinfo(photo.codes.dtype).max + 1))
+    toned_table = undo_tone_curve(linear_table.view(1, 1, 1, -1), lighting.curve).flatten().cummax(0).values
+    added = _added_by_column(lighting, width)
+    rows_per_photo_row = added.shape[1] / height / (1 if isinstance(photo.projection, LatLong) else 2)
+    positions = ((torch.arange(height) + 0.5) * rows_per_photo_row - 0.5).clamp(0, added.shape[1] - 1.001)
+    pixels = np.empty((height, width, 3), np.float32)
+    strip_rows = max(1, STRIP_PIXELS // width)
+    for top in range(0, height, strip_rows):
+        rows = slice(top, top + strip_rows)
+        codes = np.ascontiguousarray(photo.codes[rows].transpose(2, 0, 1), np.intp)
+        linear, toned = (
+            torch.from_numpy(table.numpy().take(codes, mode="clip")) for table in (linear_table, toned_table)
+        )
+        above, fraction = positions[rows].long(), positions[rows, None].frac()
+        light = torch.lerp(added.index_select(1, above), added.index_select(1, above + 1), fraction)
+        for channel, values in enumerate(expand(linear, toned, clip_weights(linear), light).numpy()):
+            pixels[rows, :, channel] = values
+    if photo.valid is not None:
+        pixels[~photo.valid] = 0
+    return pixels
+
+
+def _added_by_column(lighting: Lighting, width: int) -> Tensor:
+    """(6, h, width). The first, bicubic enlargement leaves no creases for the linear ones to show."""
+    smooth = enlarge(lighting.log_added, 4 * lighting.log_added.shape[-1], "bicubic")[0].exp().contiguous()
+    positions = (torch.arange(width, dtype=torch.float64) - lighting.first_column + 0.5) * smooth.shape[
+        -1
+    ] / width - 0.5
+    left = positions.floor()
+    neighbours = (smooth.numpy().take((left.long() + step).numpy(), -1, mode="wrap") for step in (0, 1))
+    first, second = map(torch.from_numpy, neighbours)
+    return first.lerp_(second, (positions - left).float())
+
+
+def sky_flux(pixels: np.ndarray, projection: Panorama) -> float:
+    """Of luminance, from above the horizon."""
+    rows = projection.height // 2 if isinstance(projection, LatLong) else projection.height
+    row_sums = np.ones(projection.width, np.float32) @ pixels[:rows]
+    return float(luminance(row_sums) @ projection.solid_angles_sr()[:rows, 0])
+
+
+def draw_sun(pixels: np.ndarray, projection: Panorama, sun: Sun) -> None:
+    """Add a disc of the sun's true size, or of one pixel if that is larger, that carries exactly its flux."""
+    direction = direction_from_angles(sun.azimuth_deg, sun.elevation_deg)
+    pixel_deg = 360 / projection.width
+    radius_deg = max(SUN_RADIUS_DEG, pixel_deg / 2)
+    centre_row = round(float(projection.directions_to_pixels(direction)[1]))
+    reach = int(radius_deg / pixel_deg) + 3
+    rows = np.arange(max(0, centre_row - reach), min(projection.height, centre_row + reach + 1))
+    directions = projection.pixels_to_directions(*np.meshgrid(np.arange(projection.width), rows))
+    distance_deg = np.degrees(np.linalg.norm(directions - direction, axis=-1))
+    coverage = ((radius_deg - distance_deg) / pixel_deg + 0.5).clip(0, 1)
+    radiance = coverage * sun.irradiance / (coverage * projection.solid_angles_sr()[rows]).sum()
+    pixels[rows] += radiance[..., None] * sun.colour
