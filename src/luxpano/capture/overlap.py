@@ -8,6 +8,7 @@ import numpy as np
 
 from luxpano.capture.views import View
 from luxpano.capture.vignetting import TERMS, Vignetting, falloff_terms, robust_solution
+from luxpano.core.errors import InputError
 from luxpano.imaging.directions import direction_from_angles
 from luxpano.imaging.lens import Lens
 
@@ -15,6 +16,8 @@ SAMPLES = 6000
 MIN_SHARED_SAMPLES = 30
 VIEWS_PER_DIRECTION = 4
 DARK_LEVEL = 0.02
+MIN_FLAT_COVERAGE = 0.7
+MAX_FLAT_MISS = 0.03
 # Overlaps that stay outside this angle, as in a 360 camera, say nothing of the middle of the lens.
 MID_FIELD_DEG = 55.0
 RIM_DEG = 4.0  # The curve is trusted this far past the last sample, over the rim that is left out.
@@ -93,7 +96,7 @@ class Likeness:
 def fit_overlaps(
     views: Sequence[View], lenses: Sequence[Lens], with_vignetting: bool
 ) -> tuple[Vignetting | None, np.ndarray]:
-    """The vignetting, if asked for and if the overlaps show it, and each view's level relative to their geometric mean."""
+    """The vignetting, if asked for and if the overlaps show it, and each view's level relative to the mean."""
     points = sphere_points(SAMPLES)
     logs, slopes = np.stack([_smooth_samples(view, lens, points) for view, lens in zip(views, lenses, strict=True)], 1)
     angles = off_axis_rad(lenses, points)
@@ -109,10 +112,26 @@ def fit_overlaps(
     spreads = 0.01 + slopes[first, point] + slopes[second, point]
     solution, _ = robust_solution(design, logs[first, point] - logs[second, point], spreads)
     levels = np.exp(solution[: len(views)] - solution[: len(views)].mean())
-    if not with_vignetting:
-        return None, levels
-    widest_deg = min(np.degrees(seen.max()) + RIM_DEG, 180)
-    return Vignetting(coefficients=solution[-TERMS:].tolist(), max_angle_deg=widest_deg), levels
+    return _curve(solution, seen) if with_vignetting else None, levels
+
+
+def fit_flat_field(view: View, lens: Lens) -> Vignetting:
+    """From a picture of even luminance, such as the inside of an integrating sphere."""
+    points = sphere_points(SAMPLES)
+    logs = _smooth_samples(view, lens, points)[0]
+    angles, logs = off_axis_rad([lens], points[np.isfinite(logs)])[0], logs[np.isfinite(logs)]
+    if len(logs) < MIN_FLAT_COVERAGE * lens.directions_to_pixels(points)[2].sum():
+        raise InputError(f"{view.name}: much of the flat field is clipped or black; expose it to a middle grey")
+    design = np.column_stack([np.ones(len(logs)), -falloff_terms(angles)])
+    solution, miss = robust_solution(design, logs, np.ones(len(logs)))
+    if miss > MAX_FLAT_MISS:
+        raise InputError(f"{view.name}: is uneven by {miss:.0%}, so not a flat field; use overlapping views instead")
+    return _curve(solution, angles)
+
+
+def _curve(solution: np.ndarray, angles_rad: np.ndarray) -> Vignetting:
+    widest_deg = min(np.degrees(angles_rad.max()) + RIM_DEG, 180)
+    return Vignetting(coefficients=solution[-TERMS:].tolist(), max_angle_deg=widest_deg)
 
 
 def _smooth_samples(view: View, lens: Lens, points: np.ndarray) -> np.ndarray:

@@ -25,6 +25,8 @@ MAX_WOBBLE_DEG = 5.0
 
 def solve_poses(views: Sequence[View], lenses: Sequence[Lens], refine_lens: bool, keep_mapping: bool) -> list[Lens]:
     """One lens for each view, turned into a level world whose forward is the first view's."""
+    if len(views) < 2:
+        raise InputError(f"{views[0].name}: is the only view; give two or more, or unwrap it with `luxpano convert`")
     matches = [pair for pair in match_features(views, lenses) if len(pair) >= MIN_AGREEING]
     if refine_lens and matches:
         lenses = _best_ideal_lenses(lenses, matches, keep_mapping or len(views) == 2)

@@ -82,7 +82,7 @@ class Profile(Stored):
     gains_hold_vignetting: bool = False
     optics: StoredLens | None = None
     optics_source: Literal["assumed", "stated", "overlapping views", "chessboard"] = "assumed"
-    response: list[float] | list[list[float]] | None = None
+    response: list[float] | None = None
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

@@ -22,13 +22,15 @@ from luxpano.imaging.limits import MAX_PIXELS
 
 MEASURED_LENSES = ("overlapping views", "chessboard")
 MAX_LEVEL_DRIFT = 0.10
+MAX_UNSEEN = 0.02
+MAX_HEIGHT = int((MAX_PIXELS / 2) ** 0.5)
 KEPT_METADATA = ("camera", "lens", "f_number", "iso", "exposures_s", "response", "profile", "simulated")
 
 
 class StitchSettings(Settings):
     """`height` None keeps the views' resolution. `nadir_deg` is the radius of the cap that hides the tripod."""
 
-    height: int | None = Field(default=None, ge=8, le=int((MAX_PIXELS / 2) ** 0.5))
+    height: int | None = Field(default=None, ge=8, le=MAX_HEIGHT)
     nadir_deg: float = Field(default=10.0, ge=0, lt=90)
     mapping: str | None = None
     fov_deg: PositiveFloat | None = None
@@ -42,8 +44,6 @@ class Rig(Stored):
 
 
 def solve_rig(views: Sequence[View], settings: StitchSettings) -> Rig:
-    if len(views) < 2:
-        raise InputError(f"{views[0].name}: is the only view; give two or more, or unwrap it with `luxpano convert`")
     stated = settings.mapping is not None or settings.fov_deg is not None
     measured = views[0].image.metadata.get("lens_source") in MEASURED_LENSES and not stated
     lenses = starting_lenses(views, settings.mapping, settings.fov_deg)
@@ -57,9 +57,13 @@ def stitch_views(views: Sequence[View], settings: StitchSettings, rig: Rig | Non
         _check_rig(views, rig)
     vignetting, gains, note = _corrections(views, rig.views)
     height = settings.height or 4 * round(np.pi * axis_density_px(rig.views[0]) / 4)
-    panorama = blend(views, rig.views, gains, vignetting, min(height, int((MAX_PIXELS / 2) ** 0.5)))
+    panorama = blend(views, rig.views, gains, vignetting, min(height, MAX_HEIGHT))
     assert panorama.valid is not None
-    panorama.valid[(np.arange(panorama.height) + 0.5) * 180 / panorama.height > 180 - settings.nadir_deg] = False
+    zenith_deg = (np.arange(panorama.height) + 0.5) * 180 / panorama.height
+    unseen = np.average(1 - panorama.valid.mean(axis=1), weights=np.sin(np.radians(zenith_deg)))
+    if unseen > MAX_UNSEEN:
+        warn(f"{views[0].name}: no view shows {unseen:.0%} of the sphere, which is masked; add views to fill it")
+    panorama.valid[zenith_deg > 180 - settings.nadir_deg] = False
     if panorama.clipped is not None:
         warn(f"{views[0].name}: the panorama has clipped pixels, so its totals are lower bounds; add shorter exposures")
     first = views[0].image
@@ -106,16 +110,12 @@ def _corrections(views: Sequence[View], lenses: Sequence[Lens]) -> tuple[Vignett
         )
     vignetting, levels = fit_overlaps(views, lenses, with_vignetting=state != "corrected")
     if state != "corrected" and vignetting is None:
-        warn(
-            f"{first.name}: the views overlap too little to show vignetting, so it stays in; calibrate with a flat field"
-        )
+        warn(f"{first.name}: the overlaps are too narrow to show vignetting, so it stays in; see --profile")
     # Exposure data puts all views on one scale. Only views without it, merged elsewhere, are brought to a common level.
     on_one_scale = first.image.scale_source is not None
     if on_one_scale and levels.max() / levels.min() > 1 + MAX_LEVEL_DRIFT:
         bright, dim = views[levels.argmax()].name, views[levels.argmin()].name
-        warn(
-            f"{bright}: is {levels.max() / levels.min() - 1:.0%} brighter than {dim} on the same things; did the light change?"
-        )
+        warn(f"{bright}: is {np.ptp(levels) / levels.min():.0%} brighter than {dim}; check that the light was steady")
     gains = np.ones(len(views)) if on_one_scale else 1 / levels
     if vignetting is not None and state == "in the gains":
         gains *= vignetting.hemisphere_mean()

@@ -55,7 +55,7 @@ def prepare_views(images: Iterable[tuple[str, HdrImage]]) -> list[View]:
     for name, image in images:
         if isinstance(image.projection, Panorama):
             raise InputError(f"{name}: is a panorama already; give only fisheye views")
-        views += _split(name, _turned_like(image, views[0].image) if views else image)
+        views += _split(name, turned_to(image, views[0].image.metadata.get("quarter_turns", 0)) if views else image)
         del image
         _check_alike(views[0], views[-1])
         if len(views) > MAX_VIEWS:
@@ -69,7 +69,7 @@ def starting_lenses(views: Sequence[View], mapping: str | None, fov_deg: float |
     recorded = first.recorded_lens
     if isinstance(recorded, Lens) and mapping is None and fov_deg is None:
         return [replace(recorded, rotation=np.eye(3))] * len(views)
-    if isinstance(recorded, Fisheye):
+    if isinstance(recorded, Fisheye) and (recorded.mapping, recorded.fov_deg) != (DEFAULT_MAPPING, DEFAULT_FOV_DEG):
         mapping, fov_deg = mapping or recorded.mapping, fov_deg or recorded.fov_deg
     # Two views are the halves of a 360 camera, whose lenses are close to equidistant.
     mapping = mapping or likely_mapping(first.image, "equidistant" if len(views) == 2 else DEFAULT_MAPPING)
@@ -87,14 +87,15 @@ def _circle_without_rim(view: View) -> tuple[float, float, float]:
     return (width - 1) / 2, (height - 1) / 2, width / 2 if height == width else float(np.hypot(height, width)) / 2
 
 
-def _turned_like(image: HdrImage, first: HdrImage) -> HdrImage:
-    """A camera that points up or down sets its orientation flag at random."""
-    turns = (first.metadata.get("quarter_turns", 0) - image.metadata.get("quarter_turns", 0)) % 4
+def turned_to(image: HdrImage, quarter_turns: int) -> HdrImage:
+    """Undo or change the turn that made a picture upright: a camera that points up sets its flag at random."""
+    turns = (quarter_turns - image.metadata.get("quarter_turns", 0)) % 4
     if not turns:
         return image
-    masks = {name: np.rot90(mask, turns) for name in ("clipped", "valid") if (mask := getattr(image, name)) is not None}
+    clipped, valid = (None if mask is None else np.rot90(mask, turns).copy() for mask in (image.clipped, image.valid))
     lens = image.projection.turned(turns) if isinstance(image.projection, Lens) else None
-    return replace(image, pixels=np.rot90(image.pixels, turns).copy(), projection=lens, **masks)
+    metadata = image.metadata | {"quarter_turns": quarter_turns}
+    return HdrImage(np.rot90(image.pixels, turns).copy(), image.scale_source, lens, clipped, valid, metadata)
 
 
 def _split(name: str, image: HdrImage) -> Iterator[View]:

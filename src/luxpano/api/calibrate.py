@@ -1,0 +1,94 @@
+"""Pictures and meter readings to a camera profile."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from luxpano.capture.calibration import Calibration, Point, fit_calibration
+from luxpano.capture.frames import Overrides
+from luxpano.capture.observations import MeterView, observe
+from luxpano.capture.optics import OpticsSources, measure_optics
+from luxpano.capture.pairing import pair_readings
+from luxpano.capture.pictures import Sources, find_pictures, response_of
+from luxpano.capture.readings import Reading, read_readings
+from luxpano.core.errors import InputError, warn
+from luxpano.core.files import PathLike, check_output
+from luxpano.core.progress import track
+
+
+def calibrate(
+    pictures: Sources,
+    output: PathLike | None = None,
+    *,
+    readings: PathLike | Sequence[Reading] | None = None,
+    lux: float | None = None,
+    luminance_cd_m2: float | None = None,
+    spot: Sequence[float] | None = None,
+    facing: Literal["up", "forward"] | None = None,
+    overlaps: Sources | None = None,
+    flat_field: Sources | None = None,
+    chessboard: PathLike | None = None,
+    board: Sequence[int] = (9, 6),
+    mapping: str | None = None,
+    fov_deg: float | None = None,
+    report: PathLike | None = None,
+    times_s: Sequence[float] = (),
+    f_number: float | None = None,
+    iso: float | None = None,
+    nd: float | Sequence[float] | None = None,
+    nd_frames: str | None = None,
+) -> Calibration:
+    """Fit a camera to a meter. `pictures` are brackets or HDR images, each taken where the meter stood.
+
+    Give `readings`, or for one scene `lux` or `luminance_cd_m2` (at `spot`: x, y and radius in pixels). `overlaps`,
+    `flat_field` and `chessboard` measure the lens. `report` names a folder for the table and figures.
+    """
+    known = _readings(readings, lux, luminance_cd_m2)
+    meter = MeterView.parse({"is_spot": known[0].is_spot, "spot": spot, "facing": facing}, "calibrate")
+    if len(board) != 2 or min(board) < 3:
+        raise InputError("--board: give the inner corners across and down, at least 3 each, such as 9x6")
+    overrides = Overrides(tuple(times_s), f_number, iso, None if nd is None else tuple(np.ravel(nd)), nd_frames)
+    scenes = find_pictures(pictures, overrides).whole()
+    sources = OpticsSources(
+        overlaps=() if overlaps is None else find_pictures(overlaps, overrides).whole_scenes(),
+        flat_fields=() if flat_field is None else find_pictures(flat_field, overrides).whole(),
+        chessboard=None if chessboard is None else Path(chessboard),
+        board=(board[0], board[1]),
+        mapping=mapping,
+        fov_deg=fov_deg,
+    )
+    scenes = sources.others(scenes)
+    if output is not None:
+        check_output(output, [readings, *(file for picture in [*scenes, *sources.pictures] for file in picture.files)])
+    pairs = pair_readings(scenes, known)
+    response = response_of(scenes)
+    optics = measure_optics(sources, scenes, response)
+    points = [
+        Point(pair.scene, observe(pair.picture, optics, response, meter), pair.reading)
+        for pair in track(pairs, "Measuring scenes")
+    ]
+    calibration = fit_calibration(points, optics)
+    if calibration.profile.gains_hold_vignetting:
+        warn("vignetting was not measured, so the gains make up only its mean; give --overlaps or --flat-field")
+    if report is not None:
+        from luxpano.reports.calibration import write_report
+
+        write_report(calibration, Path(report))
+    if output is not None:
+        calibration.profile.write(output)
+    return calibration
+
+
+def _readings(readings: PathLike | Sequence[Reading] | None, lux: float | None, cd_m2: float | None) -> list[Reading]:
+    if sum(given is not None for given in (readings, lux, cd_m2)) != 1:
+        raise InputError("the meter's values are needed once; give one of --readings, --lux and --luminance")
+    if lux is not None:
+        return [Reading(lux, where="--lux")]
+    if cd_m2 is not None:
+        return [Reading(cd_m2, is_spot=True, where="--luminance")]
+    if not readings:
+        raise InputError("--readings: is empty; give at least one reading")
+    return read_readings(readings) if isinstance(readings, str | os.PathLike) else list(readings)

@@ -1,0 +1,25 @@
+"""Fit the lens, its vignetting and each aperture's gains to the meter's readings."""
+
+from luxpano.capture.calibration import Point, fit_calibration
+from luxpano.capture.campaign import Campaign, observe_campaign
+from luxpano.capture.campaign_scenes import CaptureSettings
+from luxpano.core.files import atomic_folder
+from luxpano.core.spreadsheets import write_csv
+from luxpano.reports.calibration import point_rows
+from luxpano.reports.regressions import plot_chains, plot_regressions
+from stages.common import BUILD, PLOTS, SCRATCH, run_stage, section
+
+
+def main() -> None:
+    campaign = Campaign.open(section("capture", CaptureSettings).brackets, SCRATCH / "calibrate")
+    observed, optics = observe_campaign(campaign)
+    calibration = fit_calibration([Point(pair.scene, seen, pair.reading) for pair, seen in observed], optics)
+    with atomic_folder(BUILD / "calibration") as folder:
+        calibration.profile.write(folder / "profile.json")
+        write_csv(folder / "points.csv", point_rows(calibration))
+    plot_regressions(calibration, PLOTS / "calibration_regressions.png")
+    plot_chains(calibration, PLOTS / "calibration_chains.png")
+
+
+if __name__ == "__main__":
+    run_stage(main)
