@@ -25,7 +25,7 @@ from luxpano.imaging.projections import Fisheye
 
 @dataclass(frozen=True)
 class MergedCard:
-    """`outputs` maps each bracket's first frame to its image. `failures` has one line for each thing that went wrong."""
+    """`outputs` maps each bracket's first frame to its image. `failures` has one line for each fault."""
 
     card: Card
     outputs: dict[Path, Path]

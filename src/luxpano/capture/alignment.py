@@ -23,7 +23,6 @@ def find_motion(
     frames: Sequence[Samples],
     limits: Sequence[np.ndarray],
     previews: Sequence[Preview],
-    exposures: np.ndarray,
     noise: Sequence[Noise],
     reference: int,
 ) -> list[np.ndarray | None]:
@@ -32,7 +31,7 @@ def find_motion(
     is_coarse = previews[0].step > preview_step(frames[0], FINE_TILES)
     chain = [np.eye(3)]
     for dark, bright in pairwise(range(len(frames))):
-        ratio = float(exposures[bright].mean() / exposures[dark].mean())
+        ratio = _ratio_by_rank(previews[dark], previews[bright])
         pair = _same_tones(previews[dark], previews[bright], ratio, noise[dark])
         step = previews[0].step
         motion = _track(*pair, step * period)
@@ -70,11 +69,23 @@ def _scaling(scale: float, offset_xy: np.ndarray) -> np.ndarray:
     return np.array([[scale, 0, offset_xy[0]], [0, scale, offset_xy[1]], [0, 0, 1]], float)
 
 
+def _ratio_by_rank(dark: Preview, bright: Preview) -> float:
+    """The exposure ratio from the brightest unclipped ranks, which do not depend on where things are."""
+    low, high = (np.sort(_green(preview)[::2, ::2], axis=None) for preview in (dark, bright))
+    unclipped = np.count_nonzero(~bright.clipped[::2, ::2])
+    ranks = slice(int(0.8 * unclipped), max(unclipped, 1))
+    return max(float(high[ranks].mean()) / max(float(low[ranks].mean()), 1e-5), 1.0)
+
+
+def _green(preview: Preview) -> np.ndarray:
+    return preview.signal[len(preview.signal) // 2]
+
+
 def _same_tones(
     dark: Preview, bright: Preview, ratio: float, noise: Noise
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Two 8-bit pictures of the range that both frames measure, and the mask of where they can be compared."""
-    levels = dark.signal[len(dark.signal) // 2] * ratio, bright.signal[len(bright.signal) // 2]
+    levels = _green(dark) * ratio, _green(bright)
     usable = ~cv2.dilate(bright.clipped.view(np.uint8), np.ones((7, 7), np.uint8)).view(bool)
     floor = 5 * noise.read_deviation * ratio
     top = float(levels[1].max(where=~bright.clipped, initial=2 * floor))

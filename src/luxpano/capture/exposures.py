@@ -14,7 +14,7 @@ from luxpano.capture.stops import is_marked_time, nearest_third_stop
 FEWEST_SAMPLES = 12
 LARGEST_DEVIATION = 0.03  # a ratio measured less well than this is no better than the settings
 OUTLIER_SHARE = 0.1
-BLACK_ERROR_SHARE = 0.3  # of the read noise: black levels are rounded, and drift
+LEAST_AGREEMENT = 0.6  # of the samples; frames out of register would give a biased ratio
 
 
 @dataclass(frozen=True)
@@ -81,8 +81,8 @@ def comparable_samples(dark: Preview, bright: Preview, noise: Noise) -> tuple[np
     grid = np.s_[..., spacing // 2 :: spacing, spacing // 2 :: spacing]
     level = np.where(dark.clipped[grid] | bright.clipped[grid], 0, bright.signal[grid].mean(axis=0))
     # Chosen by the brighter frame alone: choosing by the darker one would pick its upward noise.
-    ranked = np.sort(level, axis=None)[-FEWEST_SAMPLES:]
-    rows, columns = np.nonzero(level > max(0.15 * ranked[0], 10 * noise.read_deviation) if ranked.size else level)
+    peak = np.sort(level, axis=None)[-FEWEST_SAMPLES:].min(initial=1)
+    rows, columns = np.nonzero(level > max(0.15 * peak, 10 * noise.read_deviation))
     return rows * spacing + spacing // 2, columns * spacing + spacing // 2
 
 
@@ -95,12 +95,12 @@ def _measure_step(dark: Preview, bright: Preview, noise: Noise, by_colour: bool)
     expected = np.median(low_level / high_level) * high_level
     agree = np.abs(low_level - expected) < OUTLIER_SHARE * expected + np.sqrt(noise.variance(expected))
     low, high, count = low[:, agree], high[:, agree], np.count_nonzero(agree)
-    if count < FEWEST_SAMPLES:
+    if count < max(FEWEST_SAMPLES, LEAST_AGREEMENT * len(agree)):
         return None
     axis = 1 if by_colour else None
     low_mean, high_mean = low.mean(axis=axis, dtype=float), high.mean(axis=axis, dtype=float)
     if min(np.min(low_mean), np.min(high_mean)) <= 0:
         return None
     scatter = np.std(low_level[agree] - expected[agree]) / np.sqrt(count)
-    deviation = float(np.hypot(scatter, BLACK_ERROR_SHARE * noise.read_deviation) / np.min(low_mean))
+    deviation = float(np.hypot(scatter, noise.black_error) / np.min(low_mean))
     return Step(np.log(high_mean / low_mean), deviation) if deviation < LARGEST_DEVIATION else None

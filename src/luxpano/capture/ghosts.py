@@ -15,6 +15,7 @@ SPECK = np.ones((2, 2), np.uint8)
 MARGIN = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (13, 13))
 FEATHER = (5, 5)
 MOST_IN_MOTION = 0.6  # of what two frames both measure
+HOLE_DEPTH = 2  # a sample this far below its lower bound is a ghost's
 LEAST_SHARED = 0.1  # of the picture, for that share to tell anything
 
 
@@ -25,8 +26,8 @@ def find_ghosts(
     reference: int,
     tolerance: float,
     name: str,
-) -> np.ndarray:
-    """How far to distrust each frame, from 0 to 1, (frames, h, w).
+) -> tuple[np.ndarray, np.ndarray]:
+    """How far to distrust each frame, from 0 to 1, (frames, h, w); and a lower bound where only ghosts measured.
 
     Each frame bounds the luminance: from both sides where it is well exposed, from below where it clips and from above
     where it is dark. Going outwards from the reference, a frame is a ghost where it breaks the bounds so far.
@@ -49,7 +50,17 @@ def find_ghosts(
             own_low[:, wider > 0], own_high[:, wider > 0] = -np.inf, np.inf
         np.maximum(low, own_low, out=low)
         np.minimum(high, own_high, out=high)
-    return ghosts
+    return ghosts, np.where(np.isinf(high[0]) & ghosts.any(axis=0), low.min(axis=0), 0)
+
+
+def raise_to_floor(merged: np.ndarray, clipped: np.ndarray, floor: np.ndarray, block_px: int) -> None:
+    """In place: where someone crossed a window in the only frame that it did not clip, they would leave a hole."""
+    sites = merged.shape[1] // clipped.shape[1]
+    for row in np.flatnonzero((floor > 0).any(axis=1)):
+        rows, bounds = slice(row * block_px, (row + 1) * block_px), np.repeat(floor[row], block_px * sites)
+        band = merged[rows, : len(bounds)]
+        clipped[rows, : len(bounds) // sites] |= (band < bounds / HOLE_DEPTH).reshape(len(band), -1, sites).all(axis=2)
+        np.copyto(band, bounds, where=band < bounds / HOLE_DEPTH)
 
 
 def _bounds(preview: Preview, exposure: np.ndarray, noise: Noise, tolerance: float) -> tuple[np.ndarray, np.ndarray]:

@@ -120,7 +120,7 @@ def _candidates(run: list[Frame], start: int) -> Iterator[tuple[int, float]]:
             cost = ORDERLY_COST if disorder < 2 else DISORDERLY_COST + count / 2
             cost += PAUSE_COST * (longest_gap_s > PAUSE_S)
         ends_in_haste = end < len(run) and _gap_s(run[end - 1], run[end]) < longest_gap_s
-        yield end, cost + TIE_COST * (disorder + ends_in_haste)
+        yield end, cost + TIE_COST * (disorder + ends_in_haste + 2 * (count == 2))
 
 
 def _disorder(stops: list[float]) -> int:
@@ -133,4 +133,4 @@ def _disorder(stops: list[float]) -> int:
         return 0
     offsets = [round(3 * (value - stops[0])) for value in stops[1:]]
     is_centred = abs(sum(offsets)) <= len(offsets) / 2
-    return 1 if is_centred and (is_monotonic(stops[1:]) or is_monotonic(list(map(abs, offsets)))) else 2
+    return 1 if is_centred and (is_monotonic(stops[1:]) or sorted(offsets, key=abs) == offsets) else 2

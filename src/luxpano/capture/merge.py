@@ -10,6 +10,7 @@ from luxpano.capture.brackets import linearised, read_bracket
 from luxpano.capture.demosaic import develop
 from luxpano.capture.exposures import anchor_index
 from luxpano.capture.frames import Frame
+from luxpano.capture.ghosts import raise_to_floor
 from luxpano.capture.grouping import bracket_name
 from luxpano.capture.merge_plan import plan_merge
 from luxpano.capture.stuck import mend_stuck_sites
@@ -42,6 +43,7 @@ def merge_bracket(
     merged, clipped = weighted_mean(plan.layers, plan.preview_step)
     layout = pictures[0]
     mend_stuck_sites(merged, clipped, layout)
+    raise_to_floor(merged, clipped, plan.floor, plan.preview_step * len(layout.colours))
     # The frames are most of the memory, and demosaicing needs as much again.
     plan = replace(plan, layers=[])
     pictures.clear()

@@ -12,8 +12,6 @@ from luxpano.capture.samples import Samples
 PREVIEW_TILES = 250_000
 SMOOTHING = np.ones((3, 3), np.uint8)
 ELECTRONS_AT_WHITE = 30_000  # at ISO 100; only the balance between shot noise and read noise depends on it
-PHOTO_SHOT_VARIANCE = 1e-4  # with the next line, about 1.5 codes of an 8-bit picture at every level
-PHOTO_READ_DEVIATION = 7e-4
 
 
 @dataclass(frozen=True)
@@ -29,10 +27,14 @@ class Preview:
 class Noise:
     shot_variance: float  # at a signal of 1
     read_deviation: float
+    black_error: float  # black levels are rounded, and drift
 
     def variance(self, signal: np.ndarray) -> np.ndarray:
         """Of one sample."""
         return np.maximum(signal, 0) * self.shot_variance + self.read_deviation**2
+
+
+PHOTO_NOISE = Noise(1e-4, 7e-4, 3e-4)  # about 1.5 codes of an 8-bit picture at every level
 
 
 def preview_step(frame: Samples, tiles: int = PREVIEW_TILES) -> int:
@@ -56,15 +58,20 @@ def make_preview(frame: Samples, limit: np.ndarray, tiles: int = PREVIEW_TILES) 
 
 
 def estimate_noise(frames: Sequence[Samples], isos: Sequence[float]) -> list[Noise]:
-    """Read noise is measured on the darkest frame, which comes first, and taken to grow with the root of the ISO."""
+    """Read noise is measured in the shadows of the first, darkest frame, and taken to grow with the root of ISO."""
     darkest = frames[0]
     if darkest.response is not None:
-        return [Noise(PHOTO_SHOT_VARIANCE, PHOTO_READ_DEVIATION)] * len(frames)
+        return [PHOTO_NOISE] * len(frames)
     codes = darkest.site_codes((0, 0))
     rows = codes[:: max(1, len(codes) // 32)].astype(np.float32)
-    # The median of absolute differences passes over edges; for normal noise it is 0.954 deviations.
-    deviation = max(float(np.median(np.abs(np.diff(rows)))) / 0.954, 1.0) / darkest.span
-    return [Noise(iso / 100 / ELECTRONS_AT_WHITE, deviation * math.sqrt(max(iso / isos[0], 1))) for iso in isos]
+    levels = cv2.blur(rows, (9, 1))[:, 1:]
+    differences = np.abs(np.diff(rows))[levels <= np.sort(levels, axis=None)[levels.size // 4]]
+    # The median passes over edges; for normal noise it is 0.954 deviations.
+    deviation = max(float(np.sort(differences)[len(differences) // 2]) / 0.954, 1.0) / darkest.span
+    return [
+        Noise(iso / 100 / ELECTRONS_AT_WHITE, deviation * math.sqrt(max(iso / isos[0], 1)), 0.5 / darkest.span)
+        for iso in isos
+    ]
 
 
 def best_exposed(previews: Sequence[Preview]) -> int:

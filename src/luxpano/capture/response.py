@@ -49,8 +49,8 @@ def fit_response(pairs: np.ndarray, name: str) -> list[float]:
     """The signal of each of 256 codes. Where the pairs say nothing, the curve is shaped like sRGB's."""
     if len(pairs) < KNOTS:
         raise InputError(
-            f"{name}: the frames share too few tones to recover the camera's response;"
-            " shoot them closer in exposure, or give --profile"
+            f"{name}: the frames are black, clipped or too far apart to show the camera's response;"
+            " shoot a bracket that spans the scene in steps of up to 3 stops, or give --profile"
         )
     dark, bright, log_ratio = pairs.T
     design = _basis(bright) - _basis(dark)

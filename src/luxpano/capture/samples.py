@@ -1,6 +1,7 @@
 """One decoded frame, in a layout that mosaics and full-colour pictures share."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -33,7 +34,7 @@ class Samples:
         """Height and width in pixels."""
         return self.codes.shape[0], self.codes.shape[1] // self.sites_per_pixel
 
-    @property
+    @cached_property
     def span(self) -> float:
         """The number of codes from black to white."""
         return self.white - float(self.black.mean())
@@ -52,6 +53,11 @@ class Samples:
         signal -= black
         signal *= np.float32(1 / self.span)
         return signal
+
+    def mean_signal(self) -> float:
+        """From a sample of one site."""
+        codes = np.ascontiguousarray(self.site_codes((0, 0), max(1, min(self.shape) // 256)))
+        return float(self.signal(codes, self.black[0, 0]).mean())
 
 
 def look_up(codes: np.ndarray, table: np.ndarray) -> np.ndarray:

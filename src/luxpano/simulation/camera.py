@@ -31,6 +31,7 @@ X_TRANS = (
 RGB_TO_CAMERA = np.array([[0.31, 0.16, 0.03], [0.08, 0.72, 0.20], [0.02, 0.17, 0.49]])
 LOW_PASS = (0.25, 0.5, 0.25)  # like a real filter, it passes nothing at the pitch of the Bayer tile
 CLOCK_START = datetime(2024, 6, 1, 12)
+FOCAL_LENGTH_MM = 8.0
 FRAME_GAP_S = 1.0
 
 
@@ -142,6 +143,7 @@ def write_bracket(
         tags = DngTags(
             camera=camera.name,
             lens=None if camera.manual_lens else camera.lens_name,
+            focal_length_mm=None if camera.manual_lens else FOCAL_LENGTH_MM,
             pattern=camera.pattern,
             black_levels=camera.black_levels,
             white_level=camera.white_level,

@@ -21,6 +21,7 @@ class DngTags:
 
     camera: str
     lens: str | None
+    focal_length_mm: float | None
     pattern: tuple[tuple[int, ...], ...] | None
     black_levels: tuple[int, ...]  # one for all sites, or four for a 2x2 tile
     white_level: int
@@ -78,6 +79,7 @@ def _exif(tags: DngTags) -> dict[int, object]:
         Base.FNumber: tags.f_number and _rational(tags.f_number),
         Base.ISOSpeedRatings: tags.iso,
         Base.DateTimeOriginal: f"{tags.time:%Y:%m:%d %H:%M:%S}",
+        Base.FocalLength: tags.focal_length_mm and _rational(tags.focal_length_mm),
         Base.LensModel: tags.lens,
     }
     return {tag: value for tag, value in values.items() if value}
