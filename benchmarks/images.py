@@ -114,8 +114,10 @@ def time_commands(shared: Path, scratch: Path) -> None:
         words = [scratch / word if word.startswith("out.") else word for word in arguments.split()]
         timings = (time_program([*LUXPANO, *words, path]) for path in (small, large))
         print(f"{arguments}: 1024x512 {next(timings)}; 8192x4096 {next(timings)}")
-    turn = f"pfsin {small} | pfspanoramic polar+polar -y 20 -x 10 -i -w 1024 -h 512 | pfsout {scratch / 'out.hdr'}"
-    print(f"pfspanoramic, the same turn at 1024x512: {time_program(['bash', '-c', turn])}")
+    for path, height in ((small, 512), (large, 4096)):
+        turn = f"pfspanoramic polar+polar -y 20 -x 10 -i -w {2 * height} -h {height}"
+        timing = time_program(["bash", "-c", 'pfsin "$0" | ' + turn + ' | pfsout "$1"', path, scratch / "out.exr"])
+        print(f"pfspanoramic, the same turn at {2 * height}x{height}: {timing}")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 import struct
+import subprocess
 import warnings
 from pathlib import Path
 
 import cv2
 import numpy as np
 import OpenEXR
+import pyradiance
 import pytest
 import tifffile
 from hypothesis import given
@@ -17,6 +19,7 @@ from luxpano.imaging.image import HdrImage
 from luxpano.imaging.lens import Lens
 from luxpano.imaging.limits import check_size
 from luxpano.imaging.projections import Fisheye, LatLong, rotation_matrix
+from luxpano.imaging.radiance_view import view_to_projection
 from tests.imaging.strategies import damaged_copies, projections, seeded
 
 COLOURS = np.random.default_rng(0).uniform(0.3, 1, (6, 10, 3)).astype(np.float32)
@@ -121,6 +124,17 @@ def test_radiance_view_makes_it_photometric_with_equal_energy_white(tmp_path):
     assert np.allclose(
         image.projection.directions(), Fisheye.inscribed(2, 180, "orthographic", rotation_matrix(90)).directions()
     )
+
+
+@pytest.mark.parametrize(
+    "kind", ["-vta -vh 180 -vv 180", "-vth -vh 180 -vv 180", "-vts -vh 200 -vv 200", "-vh 70 -vv 70"]
+)
+def test_views_have_the_rays_that_radiance_gives_them(kind):
+    view = f"{kind} -vd 1 2 0.5 -vu 0.3 0 1"
+    vwrays = Path(pyradiance.__file__).parent / "bin" / "vwrays"
+    rays = subprocess.run([vwrays, "-ff", *view.split(), "-x", "9", "-y", "9"], capture_output=True, check=True).stdout
+    theirs = np.frombuffer(rays, np.float32).reshape(9, 9, 6)[2:7, 2:7, 3:]
+    assert np.allclose(view_to_projection(view, 9, 9).directions()[2:7, 2:7], theirs, atol=1e-5)
 
 
 def test_radiance_view_that_does_not_fit_gives_no_projection(tmp_path):

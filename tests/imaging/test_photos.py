@@ -122,6 +122,12 @@ def test_huge_headers_are_refused(tmp_path, side):
         read_photo(tmp_path / "a.png")
 
 
+def test_a_raw_files_thumbnail_is_not_taken_for_the_photo(tmp_path):
+    tifffile.imwrite(tmp_path / "a.NEF", CODES)
+    with pytest.raises(InputError, match="RAW"):
+        read_photo(tmp_path / "a.NEF")
+
+
 def test_arrays_are_checked():
     assert as_photo(np.full((2, 2), 0.5)).codes.tolist() == [[[32768] * 3] * 2] * 2
     for bad in (np.full((2, 2, 3), 200.0), np.full((2, 2, 3), np.nan), np.zeros((3, 8, 8), np.uint8)):

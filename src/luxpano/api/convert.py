@@ -70,6 +70,8 @@ def convert(
             write_photo(output, _codes(result, code_type, output))
         else:
             write_hdr(output, result, compress)
+            if suffix != ".exr" and code_type is None and result.clipped is not None and result.clipped.any():
+                warn(f"{output}: cannot record which pixels are clipped; an .exr can")
     return result
 
 

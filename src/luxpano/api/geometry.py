@@ -37,8 +37,7 @@ class InputGeometry:
         """The image with its projection, if one can be had, and in words where that came from."""
         if self == InputGeometry():
             if image.projection is not None:
-                lens_source = image.metadata.get("lens_source") if isinstance(image.projection, Lens) else None
-                return image, f"geometry: {lens_source}" if lens_source else "recorded in the file"
+                return image, _recorded_origin(image)
             if image.known_projection is not None:
                 return replace(image, projection=image.known_projection), "implied by the shape"
         try:
@@ -103,6 +102,15 @@ class InputGeometry:
             )
             origin = f"assumed {origin}"
         return fisheye, origin
+
+
+def _recorded_origin(image: HdrImage) -> str:
+    lens = image.projection
+    if isinstance(lens, Fisheye):
+        return f"recorded as {lens.mapping}, {lens.fov_deg:g} degrees"
+    if isinstance(lens, Lens) and "lens_source" in image.metadata:
+        return f"geometry: {image.metadata['lens_source']}"
+    return "recorded in the file"
 
 
 def calibrated(image: HdrImage, profile: PathLike | None, name: str) -> HdrImage:

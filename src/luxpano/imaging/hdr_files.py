@@ -23,6 +23,9 @@ def is_hdr_file(path: PathLike) -> bool:
     path = existing_file(path)
     kind = file_format(path)
     if kind == "TIFF":
+        if path.suffix and path.suffix.lower() not in (*HDR_SUFFIXES, ".png", ".jpg", ".jpeg"):
+            # Most RAW formats are TIFF files whose first picture is a thumbnail.
+            raise InputError(f"{path}: looks like a camera's RAW file; give it to merge, or end a TIFF's name in .tif")
         from luxpano.imaging.tiff import holds_floats
 
         return holds_floats(path)

@@ -4,9 +4,9 @@ Pixel centres are at whole coordinates (x is the column, y the row). float32 coo
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, NamedTuple
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +17,7 @@ from luxpano.imaging.directions import components, rotate, vectors
 from luxpano.imaging.directions import direction_from_angles as direction_from_angles
 from luxpano.imaging.directions import rotation_matrix as rotation_matrix
 from luxpano.imaging.limits import row_bands
+from luxpano.imaging.mappings import MAPPINGS as MAPPINGS
 
 Pixels = tuple[np.ndarray, np.ndarray, np.ndarray]
 RIM_PX = 8
@@ -38,7 +39,16 @@ class Projection(ABC):
         """x, y, and whether the view holds each direction. Coordinates are finite even where it does not."""
 
     def solid_angles_sr(self) -> np.ndarray:
-        """Of the part of each pixel that is in view; broadcasts to (H, W)."""
+        """Of the part of each pixel that is in view; broadcasts to (H, W). Not to be changed in place."""
+        return self._solid_angles_sr
+
+    @cached_property
+    def _solid_angles_sr(self) -> np.ndarray:
+        solid_angles = self._integrate_pixels()
+        solid_angles.flags.writeable = False
+        return solid_angles
+
+    def _integrate_pixels(self) -> np.ndarray:
         solid_angles = np.empty((self.height, self.width))
         for rows in row_bands(self.height, self.width):
             solid_angles[rows] = self.density_sr(*self.grid(rows))
@@ -117,27 +127,6 @@ class SkyDome(Panorama):
     span_deg = 90.0
 
 
-class Mapping(NamedTuple):
-    """An ideal lens of unit focal length."""
-
-    radius: Callable[[Any], Any]
-    angle: Callable[[Any], Any]
-    density: Callable[[Any], Any]  # steradians per unit of image area, by angle
-    max_fov_deg: float
-
-
-MAPPINGS = {
-    "equidistant": Mapping(lambda t: t, lambda r: np.minimum(r, np.pi), lambda t: np.sinc(t / np.pi), 360),
-    "equisolid": Mapping(lambda t: 2 * np.sin(t / 2), lambda r: 2 * np.arcsin(np.minimum(r / 2, 1)), np.ones_like, 360),
-    "orthographic": Mapping(
-        np.sin, lambda r: np.arcsin(np.minimum(r, 1)), lambda t: 1 / np.maximum(np.cos(t), 1e-2), 180
-    ),
-    "stereographic": Mapping(
-        lambda t: 2 * np.tan(np.minimum(t, 3.14) / 2), lambda r: 2 * np.arctan(r / 2), lambda t: np.cos(t / 2) ** 4, 340
-    ),
-}
-
-
 def _checked_rotation(rotation: ArrayLike) -> np.ndarray:
     matrix = np.array(rotation, float)
     if (
@@ -211,8 +200,8 @@ class Fisheye(Projection):
         shrink = np.minimum(self.radius_px * (1 - 1e-5) / radius, 1)
         return self.centre_xy[0] + right * shrink, self.centre_xy[1] - up * shrink
 
-    def solid_angles_sr(self) -> np.ndarray:
-        solid_angles = super().solid_angles_sr()
+    def _integrate_pixels(self) -> np.ndarray:
+        solid_angles = super()._integrate_pixels()
         for rows in row_bands(self.height, self.width):
             right, up, radius = self._offsets(*self.grid(rows))
             y, x = np.nonzero((radius > self.radius_px - RIM_PX) & (radius < self.radius_px + 1))
@@ -268,7 +257,7 @@ class Perspective(Projection):
         right, up = self._tangents(x, y)
         return (right * right + (up * up + 1)) ** -1.5 / self.focal_px**2
 
-    def solid_angles_sr(self) -> np.ndarray:
+    def _integrate_pixels(self) -> np.ndarray:
         right, up = self._tangents(np.arange(self.width + 1) - 0.5, np.arange(self.height + 1)[:, None] - 0.5)
         from_axis = np.arctan(right * up / np.sqrt(right * right + (up * up + 1)))  # of the rectangle out to a corner
         return -np.diff(np.diff(from_axis, axis=0), axis=1)
@@ -281,6 +270,6 @@ class Perspective(Projection):
 def panorama_projection(height: int, width: int) -> LatLong | SkyDome | None:
     """What the shape implies: 2:1 is a sphere and 4:1 a sky dome, give or take a rounded or cropped pixel or two."""
     for kind, ratio in ((LatLong, 2), (SkyDome, 4)):
-        if abs(width / ratio - height) <= max(0.75, 0.002 * height):
+        if abs(width / ratio - height) <= max(0.75, 0.002 * height) and height > 1:
             return kind(height, width)
     return None

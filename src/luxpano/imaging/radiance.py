@@ -18,7 +18,7 @@ from luxpano.imaging.colour import (
     primaries_to_rec709,
     transform_colours,
 )
-from luxpano.imaging.decoding import decode_with_opencv, decoding
+from luxpano.imaging.decoding import decode_with_opencv, decoding, silence
 from luxpano.imaging.header import header_record, with_record
 from luxpano.imaging.image import HdrImage
 from luxpano.imaging.limits import check_size, row_bands
@@ -78,7 +78,8 @@ def write_radiance(path: Path, image: HdrImage) -> None:
     if photometric and (view := projection_to_view(image.projection)):
         lines.append(f"VIEW= {view}")
     lines += ["PRIMARIES= " + " ".join(f"{value:.6f}" for value in primaries), "FORMAT=32-bit_rle_rgbe"]
-    succeeded, encoded = cv2.imencode(".hdr", bgr)
+    with silence:
+        succeeded, encoded = cv2.imencode(".hdr", bgr)
     if not succeeded:
         raise OSError("the temporary folder is full")
     with path.open("wb") as stream:

@@ -12,9 +12,10 @@ MAX_DUV = 0.05  # CIE 15: further than this from the Planckian locus, a colour h
 
 def chromaticity(rgb: ArrayLike) -> np.ndarray:
     """CIE 1931 (..., 2) x and y."""
-    xyz = rgb_to_xyz(rgb)
-    total = xyz[..., :1] + xyz[..., 1:2] + xyz[..., 2:]
-    return xyz[..., :2] / np.where(total > 0, total, np.nan)
+    with np.errstate(all="ignore"):
+        xyz = rgb_to_xyz(rgb)
+        total = xyz[..., :1] + xyz[..., 1:2] + xyz[..., 2:]
+        return xyz[..., :2] / np.where(total > 0, total, np.nan)
 
 
 def mccamy_cct_k(xy: np.ndarray) -> np.ndarray:

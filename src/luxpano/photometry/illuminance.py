@@ -27,7 +27,8 @@ def planar_illuminance(
 def vector_solid_angles_sr(projection: Projection, rows: slice, solid_angles_sr: np.ndarray) -> np.ndarray:
     """(3, rows, W): the integral of direction over each pixel. Dotted with a normal, it is projected solid angle."""
     if not isinstance(projection, Panorama):
-        directions = projection.pixels_to_directions(*projection.nearest_in_view(*projection.grid(rows)))
+        x, y = (along.astype(np.float32) for along in projection.grid(rows))
+        directions = projection.pixels_to_directions(*projection.nearest_in_view(x, y))
         return components(directions) * solid_angles_sr[rows]
     # In closed form, so that even a panorama of a few rows gives pi for a uniform sky.
     zenith = projection.zenith_edges_rad()[rows.start : rows.stop + 1, None]

@@ -40,8 +40,8 @@ def denoised(halves: np.ndarray) -> np.ndarray:
 
 
 def _without_fireflies(halves: np.ndarray) -> np.ndarray:
-    """A path from the ground by way of the mirror to a tiny sun is too rare to average out. Where one render is far
-    above what the other shows there and nearby, the other's value stands in."""
+    """A path from the ground by way of the mirror to a tiny sun is too rare to average out. Neither render may
+    stand far above what the other shows there or nearby."""
     levels = largest_channel(halves)
-    nearby = np.stack([np.maximum(level, cv2.medianBlur(level, 3)) for level in levels[::-1]])
-    return np.where((levels > 1.7 * nearby + 0.05)[..., None], halves[::-1], halves)
+    ceilings = 2 * np.stack([np.maximum(level, cv2.blur(level, (5, 5))) for level in levels[::-1]]) + 0.05
+    return halves * (ceilings / np.maximum(levels, ceilings))[..., None]

@@ -14,7 +14,7 @@ from luxpano.imaging.directions import rotation_matrix
 
 GROUND_ALBEDO = 0.4
 STAGE_RADIUS = 5.0
-MESH_SIZE = 2.6
+MESH_SIZE = 3.0
 MAX_MESH_BYTES = 2**30
 # Mitsuba's environment maps have y up, +z in the middle column and -x to its right.
 ENVMAP_TO_WORLD = np.array([[-1.0, 0, 0], [0, 0, 1], [0, 1, 0]])

@@ -10,10 +10,11 @@ import numpy as np
 
 from luxpano.core.progress import track
 from luxpano.imaging.colour import linear_to_srgb, luminance
+from luxpano.imaging.directions import direction_from_angles
 from luxpano.imaging.image import HdrImage
 from luxpano.imaging.projections import LatLong, Panorama, Projection
 from luxpano.imaging.resample import reproject_image
-from luxpano.photometry.illuminance import planar_illuminance, spherical_illuminance
+from luxpano.photometry.illuminance import planar_illuminance
 from luxpano.reports.denoise import denoised
 from luxpano.reports.render_scene import build_scene, mitsuba
 
@@ -47,10 +48,11 @@ def render_scene(
 
 
 def default_exposure(pixels: np.ndarray, projection: Projection, valid: np.ndarray | None = None) -> float:
-    """The factor that shows a white card, lying flat or tumbling, whichever catches more light, as just white."""
-    flat = luminance(planar_illuminance(pixels, projection, valid=valid))
-    tumbling = luminance(spherical_illuminance(pixels, projection, valid)) / 4
-    return float(np.pi / max(flat, tumbling)) if max(flat, tumbling) > 0 else 1.0
+    """The factor that shows a white card as just white when it lies flat, or as a stop over when it faces the light."""
+    normals = direction_from_angles([0, 0, 60, 120, 180, 240, 300], [90, 0, 0, 0, 0, 0, 0])
+    flat, *upright = luminance(planar_illuminance(pixels, projection, normals, valid))
+    level = max(flat, max(upright) / 2)
+    return float(np.pi / level) if level > 0 else 1.0
 
 
 def display(linear: np.ndarray, exposure: float) -> np.ndarray:
