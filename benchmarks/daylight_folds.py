@@ -2,13 +2,12 @@
 
     python -m benchmarks.daylight_folds PANORAMAS IDEAS.yaml OUTPUT [--folds 3] [--at-once 1]
 
-IDEAS.yaml maps names to overrides of `shipped_sky.recipes.gpu` in params.yaml. Held-out scenes are photographed by
+IDEAS.yaml maps names to overrides of `shipped_sky.gpu.train` in params.yaml. Held-out scenes are photographed by
 cameras that training never draws, and saved as real JPEGs. Test scenes are not read.
 """
 
 import argparse
 import io
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,10 +18,6 @@ from joblib import Parallel, delayed
 from PIL import Image
 
 from luxpano.core.parallel import workers
-from luxpano.core.scratch import cached_folder
-from luxpano.datasets.scenes import folder_scenes, of_kind
-from luxpano.datasets.shards import Shards
-from luxpano.datasets.skies import SkyDataSettings, write_sky_data
 from luxpano.imaging.colour import linear_to_srgb, luminance
 from luxpano.models.checkpoints import save_checkpoint
 from luxpano.models.pretrained import fetch_pretrained
@@ -30,7 +25,8 @@ from luxpano.quality.relighting import relighting_scores
 from luxpano.training.processes import best_device
 from luxpano.training.sky_models import fit_sky_model, resolve_recipe
 from luxpano.training.sky_task import SkyResources
-from stages.common import SCRATCH, read_params
+from stages.common import section
+from stages.retrain_sky import ShippedRecipes, training_data
 
 
 def hable(x):
@@ -63,7 +59,7 @@ def held_out_photos(hdr, rng):
 
 def run_fold(name, recipe, data, held_out, fold, output):
     out_of_fold = np.isin(data.column("location"), held_out)
-    real = data.select(out_of_fold).where(origin="real")
+    real = data.select(out_of_fold).where(origin="real", kind="outdoor")
     torch.manual_seed(recipe.seed)
     resources = SkyResources({name: fetch_pretrained(name) for name in recipe.pretrained_names()})
     state = output / "state" / f"{name}-{fold}"
@@ -89,20 +85,14 @@ def main():
     parser.add_argument("--folds", type=int, default=3)
     parser.add_argument("--at-once", type=int, default=1)
     arguments = parser.parse_args()
-    shipped = read_params()["shipped_sky"]["recipes"]["gpu"]
-    scenes = [
-        replace(s, split="train") for s in of_kind(folder_scenes(arguments.panoramas), "outdoor") if s.split != "test"
-    ]
-    settings = SkyDataSettings(**shipped["data"])
+    shipped = section("shipped_sky", ShippedRecipes).gpu
     with workers(-1):
-        data = Shards.open(
-            cached_folder(SCRATCH / "folds", lambda folder: write_sky_data(folder, scenes, settings, {}))
-        )
-    locations = sorted({scene.location for scene in scenes})
+        data = training_data(arguments.panoramas, shipped.data)
+    locations = sorted(set(data.where(origin="real", kind="outdoor").column("location")))
     Parallel(arguments.at_once)(
         delayed(run_fold)(
             name,
-            resolve_recipe(shipped["train"], idea, name),
+            resolve_recipe(shipped.train, idea, name),
             data,
             locations[fold :: arguments.folds],
             fold,

@@ -37,7 +37,7 @@ def shin(folder):
 
 
 def daylight(folder):
-    shipped = read_params()["shipped_sky"]["recipes"]["gpu"]
+    shipped = read_params()["shipped_sky"]["gpu"]
     return sky_task(folder, shipped["data"]["height"], shipped["train"])
 
 
@@ -59,7 +59,7 @@ def time_steps(build, execution, steps):
 
         start_up_s, _ = run(range(WARM_UP_STEPS))
         elapsed_s, loss = run(range(WARM_UP_STEPS, WARM_UP_STEPS + steps))
-        line = f"{execution}: {1000 * elapsed_s / steps:.2f} ms a step, {start_up_s:.1f} s for the first five, loss {loss:.3f}"
+        line = f"{execution}: {1000 * elapsed_s / steps:.2f} ms a step, first five {start_up_s:.1f} s, loss {loss:.3f}"
         if execution == "plain":
             with FlopCounterMode(display=False) as counter:
                 counter.mod_tracker.__exit__()  # its hooks cannot follow Grad-CAM's inner backward pass

@@ -18,7 +18,7 @@ SCENES_PER_ROUND = 64
 def workers(jobs: int, scheduler: str | None = None) -> Iterator[None]:
     """Choose where `map_scenes` runs inside this block. Outside any such block it runs in this process."""
     if scheduler is None:
-        with parallel_config(backend="loky", n_jobs=jobs):
+        with parallel_config(backend="loky", n_jobs=jobs, max_nbytes=None):
             yield
         return
     with needs_extra("cluster"):

@@ -38,12 +38,11 @@ def with_captured(scenes: Sequence[Scene], captured: Sequence[Path]) -> list[Sce
     by_name = {scene.name: scene for scene in scenes}
     held_out = {scene.location for scene in scenes if scene.split != "train"}
     for path in captured:
-        original = by_name.get(path.stem)
+        original, location = by_name.get(path.stem), location_of_name(path.stem)
         if original is not None and original.split == "train":
             by_name[path.stem] = replace(original, path=path)
-        elif original is None and not read_hdr(path).metadata.get("simulated"):
-            if (location := location_of_name(path.stem)) not in held_out:
-                by_name[path.stem] = Scene(path.stem, path, location, "train")
+        elif original is None and location not in held_out and not read_hdr(path).metadata.get("simulated"):
+            by_name[path.stem] = Scene(path.stem, path, location, "train")
     return list(by_name.values())
 
 
@@ -70,26 +69,41 @@ def _rows(scenes: Sequence[Scene], settings: SkyDataSettings) -> Iterator[Row]:
         if not sky.any():
             warn(f"{scene.path}: its sky is black; it is left out")
             continue
-        if scene.split != "test" and len(foregrounds[scene.split]) < MOST_FOREGROUNDS and shows_real_ground(pixels):
+        wanted = scene.split != "test" and scene.kind != "indoor" and len(foregrounds[scene.split]) < MOST_FOREGROUNDS
+        if wanted and shows_real_ground(pixels):
             foregrounds[scene.split].append(cut_foreground(pixels, scene.location))
         row, column = np.unravel_index(sky.argmax(), sky.shape)
         brightest = LatLong(*pixels.shape[:2]).pixels_to_directions(np.asarray(column), np.asarray(row))
         sun = brightest if scene.sun_deg is None else direction_from_angles(*scene.sun_deg)
         labels = {"name": scene.name, "location": scene.location, "split": scene.split, "origin": "real"}
-        yield labels, _arrays(pixels, sun, has_ground)
+        yield labels | {"kind": scene.kind}, _arrays(pixels, sun, has_ground)
     for split, count in (("train", settings.generated_train), ("val", settings.generated_val)):
-        groups = [range(start, min(start + SKIES_PER_TASK, count)) for start in range(0, count, SKIES_PER_TASK)]
-        generate = partial(_generated_rows, split=split, settings=settings, foregrounds=foregrounds[split])
-        for rows in map_scenes(generate, groups, "Generating skies"):
+        starts = range(0, count, SKIES_PER_TASK)
+        tasks = [
+            (range(start, min(start + SKIES_PER_TASK, count)), _hand(foregrounds[split], start)) for start in starts
+        ]
+        for rows in map_scenes(partial(_generated_rows, split=split, settings=settings), tasks, "Generating skies"):
             yield from rows
 
 
-def _generated_rows(numbers: range, split: str, settings: SkyDataSettings, foregrounds: list[Foreground]) -> list[Row]:
+def _hand(foregrounds: list[Foreground], seed: int) -> list[Foreground]:
+    """A worker gets a few foregrounds, since sending all of them would take longer than its work."""
+    return [foregrounds[index] for index in np.random.default_rng(seed).permutation(len(foregrounds))[:SKIES_PER_TASK]]
+
+
+def _generated_rows(task: tuple[range, list[Foreground]], split: str, settings: SkyDataSettings) -> list[Row]:
+    numbers, foregrounds = task
     rows: list[Row] = []
     for number in numbers:
         sky = generate_sky(settings.height, np.random.default_rng([settings.seed, split == "val", number]), foregrounds)
         name = f"generated-{split}-{number}"
-        labels = {"name": name, "location": sky.location or name, "split": split, "origin": "generated"}
+        labels = {
+            "name": name,
+            "location": sky.location or name,
+            "split": split,
+            "origin": "generated",
+            "kind": "outdoor",
+        }
         rows.append((labels, _arrays(sky.pixels, sky.sun_direction, has_ground=True)))
     return rows
 

@@ -13,6 +13,13 @@ from luxpano.models import sphere
 from luxpano.models.expansion import CURVE_TERMS, clip_weights, expand, srgb_to_linear, undo_tone_curve
 from luxpano.models.layers import starting_at_zero
 from luxpano.models.network import full_precision
+from luxpano.models.photo_statistics import (
+    GLOBAL_STATISTICS,
+    SUN_STATISTICS,
+    global_statistics,
+    log_layers,
+    sun_statistics,
+)
 from luxpano.models.pretrained import IMAGENET_MEAN, IMAGENET_STD
 from luxpano.models.resnet import BasicBlock, ResNet, WrappingConv
 from luxpano.models.sky_network import SkyNetwork
@@ -20,14 +27,12 @@ from luxpano.models.sun import add_sun
 from luxpano.models.sun_belief import STRENGTH_BINS, SunBelief
 
 INPUT_CHANNELS = 8
-HISTOGRAM_BINS = 16
 TOTAL_STRIDE = 32
 
 
 class DaylightSettings(Settings):
     sphere_height: int = Field(128, ge=64, le=512, multiple_of=32)
     width: int = Field(64, ge=4, le=128, multiple_of=2)
-    dropout: float = Field(0.2, ge=0, lt=1)
 
 
 class ShrunkPhoto(NamedTuple):
@@ -78,9 +83,7 @@ class Daylight(SkyNetwork):
         width = settings.width
         self.encoder = ResNet(INPUT_CHANNELS, width, stages=3)
         self.context = BasicBlock(4 * width, 2 * width, stride=2)
-        self.summary = nn.Sequential(
-            nn.Dropout(settings.dropout), nn.Linear(18 * width + 2 * HISTOGRAM_BINS, 4 * width), nn.SiLU()
-        )
+        self.summary = nn.Sequential(nn.Linear(18 * width + GLOBAL_STATISTICS, 4 * width), nn.SiLU())
         levels = [2 * width, *reversed(self.encoder.widths)]
         outputs = [width] * 4 + [width // 2]
         self.lateral = nn.ModuleList(nn.Conv2d(level, width, 1) for level in levels)
@@ -91,7 +94,9 @@ class Daylight(SkyNetwork):
         self.map_head = starting_at_zero(WrappingConv(width // 2, 10, bias=True))
         self.curve_head = starting_at_zero(nn.Linear(4 * width, CURVE_TERMS))
         self.sun_head = nn.Sequential(
-            nn.Linear(4 * width + sum(outputs[1:]), 4 * width),
+            nn.Linear(4 * width + sum(outputs[1:]) + GLOBAL_STATISTICS + SUN_STATISTICS, 4 * width),
+            nn.SiLU(),
+            nn.Linear(4 * width, 4 * width),
             nn.SiLU(),
             starting_at_zero(nn.Linear(4 * width, STRENGTH_BINS + 3)),
         )
@@ -112,7 +117,9 @@ class Daylight(SkyNetwork):
         levels.append(self.context(levels[-1]))
         pooled = [half.mean((2, 3)) for level in levels[-2:] for half in level.tensor_split(2, 2)]
         pooled += [level.amax((2, 3)) for level in levels[-2:]]
-        summary = self.summary(torch.cat([*pooled, _histograms(codes)], 1))
+        layers = log_layers(photo.linear, photo.weights)
+        statistics = global_statistics(codes, layers)
+        summary = self.summary(torch.cat([*pooled, statistics], 1))
         decoded: list[Tensor] = []
         for level, lateral, spread, block in zip(
             reversed(levels), self.lateral, self.from_summary, self.decoder, strict=True
@@ -122,7 +129,10 @@ class Daylight(SkyNetwork):
         log_added, position = self.map_head(decoded[-1]).float().split((6, 4), 1)
         position = sphere.upper_half(functional.pixel_shuffle(position, 2))
         log_position = (4 * position).flatten(1).log_softmax(1).view(position.shape)
-        at_sun = [_attended(level, log_position.detach().exp()) for level in decoded[1:]]
+        with full_precision(codes):
+            place = log_position.detach().exp()
+            at_sun = [_attended(level, place) for level in decoded[1:]]
+            at_sun += [statistics, sun_statistics(layers, sphere.peak_direction(place))]
         strength, colour = self.sun_head(torch.cat([summary, *at_sun], 1)).float().split((STRENGTH_BINS, 3), 1)
         curve = self.curve_head(summary).float()
         return SkyEstimate(
@@ -156,15 +166,7 @@ def _doubled(features: Tensor) -> Tensor:
     return functional.interpolate(features, scale_factor=2)
 
 
-def _histograms(codes: Tensor) -> Tensor:
-    """Soft histograms of brightness above and below the horizon, which say much about the tone curve."""
-    brightness = codes[..., ::2, ::2].amax(1, keepdim=True) * (HISTOGRAM_BINS - 1)
-    votes = (1 - (brightness - torch.arange(HISTOGRAM_BINS, device=codes.device).view(-1, 1, 1)).abs()).relu()
-    return 4 * torch.cat([half.mean((2, 3)) for half in votes.chunk(2, 2)], 1).sqrt()
-
-
 def _attended(features: Tensor, position: Tensor) -> Tensor:
     """Features averaged under a distribution over the upper half."""
     factor = position.shape[-1] // features.shape[-1]
-    with full_precision(position):
-        return (sphere.upper_half(features) * functional.avg_pool2d(position, factor, divisor_override=1)).sum((2, 3))
+    return (sphere.upper_half(features) * functional.avg_pool2d(position, factor, divisor_override=1)).sum((2, 3))

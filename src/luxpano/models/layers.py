@@ -4,6 +4,9 @@ import math
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
+
+from luxpano.models.network import full_precision
 
 
 def log_compress(linear: Tensor, v: float) -> Tensor:
@@ -19,6 +22,20 @@ def log_expand(compressed: Tensor, v: float, most: float = 1e6) -> Tensor:
 def highlight_mask(image: Tensor, threshold: float) -> Tensor:
     """Rises from 0 to 1 over the last `threshold` below white (Eilertsen et al. 2017; Shin et al., eq. 4)."""
     return ((image.detach().amax(1, keepdim=True) - (1 - threshold)) / threshold).clamp(0, 1)
+
+
+class InstanceNorm(nn.GroupNorm):
+    """PyTorch's kernels for this are many times slower on channels-last tensors than a change of layout and back."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__(channels, channels)
+
+    def forward(self, features: Tensor) -> Tensor:
+        layout = torch.contiguous_format if features.is_contiguous() else torch.channels_last
+        weight, bias = self.weight.to(features.dtype), self.bias.to(features.dtype)
+        with full_precision(features):
+            normalised = functional.group_norm(features.contiguous(), self.num_groups, weight, bias)
+        return normalised.contiguous(memory_format=layout)
 
 
 def same_conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, bias: bool = True) -> nn.Conv2d:

@@ -82,5 +82,5 @@ def _download(name: str, endpoint: str | None) -> dict[str, Tensor]:
     except Exception as error:  # huggingface_hub's HTTP library, and so its errors, differ between versions
         raise InputError(
             f"{url}: could not be fetched ({error}); try again, or download that file elsewhere and set "
-            f"pretrained.{name} in params.yaml to its path"
+            f"data.{name} in params.yaml to its path"
         ) from error

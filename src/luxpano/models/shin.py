@@ -8,7 +8,15 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from luxpano.models import sphere
-from luxpano.models.layers import highlight_mask, log_compress, log_expand, patch_encoder, same_conv, starting_at_zero
+from luxpano.models.layers import (
+    InstanceNorm,
+    highlight_mask,
+    log_compress,
+    log_expand,
+    patch_encoder,
+    same_conv,
+    starting_at_zero,
+)
 from luxpano.models.network import full_precision
 from luxpano.models.sky_network import DomeSettings, SkyNetwork
 from luxpano.models.sun import brightest_direction
@@ -37,8 +45,7 @@ def delta_function(likelihood: Tensor, tau: Tensor, beta: Tensor) -> Tensor:
 
 
 def _normalised(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> list[nn.Module]:
-    # One group for each channel is instance normalisation, by a faster kernel than nn.InstanceNorm2d's.
-    return [same_conv(inputs, outputs, kernel, stride, bias=False), nn.GroupNorm(outputs, outputs)]
+    return [same_conv(inputs, outputs, kernel, stride, bias=False), InstanceNorm(outputs)]
 
 
 class ResidualBlock(nn.Sequential):

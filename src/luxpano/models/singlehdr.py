@@ -99,7 +99,7 @@ class SingleHdr(SkyNetwork):
 
     def linearise(self, image: Tensor) -> tuple[Tensor, Tensor]:
         """The linear image, and the inverse curve that made it."""
-        pooled = self.linearisation(edge_and_histogram_features(image))[-1].mean((2, 3))
+        pooled = self.linearisation(edge_and_histogram_features(image.detach()))[-1].mean((2, 3))
         coefficients = self.coefficients(pooled).float()
         with full_precision(image):
             curve = made_monotonic(self.mean_curve + coefficients @ self.curve_components)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from luxpano.models.layers import same_conv
+from luxpano.models.layers import InstanceNorm, same_conv
 
 
 class SunposeNet(nn.Module):
@@ -46,4 +46,4 @@ class SunposeNet(nn.Module):
 
 
 def _sublayer(inputs: int, outputs: int, kernel: int) -> list[nn.Module]:
-    return [same_conv(inputs, outputs, kernel, bias=False), nn.GroupNorm(outputs, outputs), nn.ReLU()]
+    return [same_conv(inputs, outputs, kernel, bias=False), InstanceNorm(outputs), nn.ReLU()]

@@ -12,7 +12,7 @@ from luxpano.simulation.sky_foreground import Foreground, draw_foreground, lit_f
 
 WEATHERS = {"clear": 0.34, "broken": 0.3, "veiled": 0.13, "overcast": 0.23}
 TWILIGHT_SHARE = 0.12
-TRIES_FOR_AN_OPEN_SUN = 4
+TRIES_FOR_AN_OPEN_SUN = 8
 
 
 @dataclass(frozen=True)

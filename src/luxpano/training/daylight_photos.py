@@ -14,7 +14,7 @@ from luxpano.models.daylight import enlarge
 DOME_SHARE = 0.14
 COARSE_WIDTH = 128
 LOCALLY_MAPPED_SHARE = 0.25
-KEY_CODES = (0.18, 0.78)
+KEY_CODES = (0.18, 0.88)
 
 
 def vary_scene(hdr: Tensor, generator: torch.Generator) -> Tensor:

@@ -82,7 +82,7 @@ def _sky_losses(sky: Tensor, truth: Tensor, valid: Tensor) -> Batch:
     shares = true_patches * sphere.solid_angles_sr(patches) / sphere.flux(true_patches)
     return {
         "sky": 2 * (sphere.flux(squared_error * valid) / sphere.flux(valid) + 1e-6).sqrt().mean(),
-        "light": ((patches / true_patches).log().abs() * shares).sum((2, 3)).mean(),
+        "light": 1.5 * ((patches / true_patches).log().abs() * shares).sum((2, 3)).mean(),
         "tint": 2 * (flux_error - flux_error.mean(1, keepdim=True)).abs().mean(),
     }
 

@@ -1,0 +1,100 @@
+# quick: narrow networks and a few rows of each table, for 2 cores. study: every row. paper: published sizes, for a GPU.
+# A section's values are those under `scales`, overlaid with the top-level section of the same name.
+scale: quick
+
+# The model of Shin et al., with their settings. Rows of the sky tables start from these.
+train:
+  model: shin
+  lambda_rec: 10
+  lambda_perc: 0.01
+  lambda_adv: 1
+  lambda_dog: 1000
+  log_v: 10 # v of their eq. 2
+  optimiser: rmsprop
+  lr: 1.0e-4
+  batch_size: 32
+  generated_share: 0.7 # of each batch
+  seed: 0
+
+# Your files; see docs/sources.md. data/none stands for "not given".
+data:
+  panoramas: data/sample # HDR panoramas, with an optional manifest.csv
+  poly_haven: null # {resolution: 1k} downloads Poly Haven into `panoramas`; set that to data/poly-haven
+  laval_sky: data/none # replaces `panoramas` in the sky study
+  paired_brackets: data/none # real JPEG brackets with their merges, for Tables 7 and 8
+  rivals: data/none # a folder of predictions for each outside method
+  dorf_curves: data/none # dorfCurves.txt, in place of the parametric camera curves
+  vgg16: data/none # model.safetensors of timm/vgg16.tv_in1k, in place of the download
+  resnet18: data/none # likewise for timm/resnet18.a1_in1k
+
+compute:
+  jobs: -1 # processes for per-scene work; -1 is one for each core
+  scheduler: null # the address of a Dask scheduler to use instead
+  runs_at_once: 2 # variants trained side by side
+  processes: 1 # above 1, each variant is trained by that many processes under torchrun
+
+# Each line is a row: what it changes in `train`. Rows with the same settings are trained once.
+sky_study:
+  seeds: 1
+  tables:
+    methods:
+      hdrcnn: {model: hdrcnn, optimiser: adam, lr: 5.0e-5, batch_size: 8, threshold: 0.05}
+      singlehdr_005: {model: singlehdr, optimiser: adam, lr: 1.0e-4, batch_size: 16, threshold: 0.05}
+      singlehdr: {model: singlehdr, optimiser: adam, lr: 1.0e-4, batch_size: 16, threshold: 0.12}
+      shin: {}
+      daylight: {model: daylight, optimiser: adam, lr: 3.0e-4, schedule: cosine, weight_decay: 0.05, max_gradient_norm: 2}
+    ablation_losses:
+      rec: {lambda_perc: 0, lambda_adv: 0, lambda_dog: 0}
+      rec_perc: {lambda_adv: 0, lambda_dog: 0}
+      rec_adv: {lambda_perc: 0, lambda_dog: 0}
+      rec_dog: {lambda_perc: 0, lambda_adv: 0}
+      rec_perc_dog: {lambda_adv: 0}
+      rec_adv_dog: {lambda_perc: 0}
+      rec_adv_perc: {lambda_dog: 0}
+      all_losses: {}
+    ablation_sun:
+      case_a: {case: A}
+      case_b: {case: B}
+      case_c: {case: C}
+    resolution:
+      height_32: {height: 32}
+      height_40: {height: 40}
+      height_48: {height: 48}
+    ablation_log_curve:
+      v_10: {log_v: 10}
+      v_5000: {log_v: 5000}
+
+# How `python -m stages.retrain_sky` makes the weights of `luxpano reconstruct`. `dvc repro` does not use this.
+shipped_sky:
+  gpu:
+    data: {height: 256, generated_train: 5000, generated_val: 0}
+    train: &shipped_sky
+      {model: daylight, pretrained: true, steps: 16000, batch_size: 32, lr: 1.5e-3, encoder_lr_share: 0.3,
+       generated_share: 0.5, weight_decay: 0.05, max_gradient_norm: 2, validations: 1, validation_rows: 32}
+  cpu:
+    data: {height: 128, generated_train: 3000, generated_val: 0}
+    train: {<<: *shipped_sky, sphere_height: 64, steps: 6000, batch_size: 16}
+
+scales:
+  quick:
+    sky_data: {height: 64, generated_train: 800, generated_val: 24}
+    sky_inputs: {heights: [32, 40], draws: 2, most_validation_scenes: 48}
+    train:
+      {steps: 400, schedule: cosine, width_scale: 0.25, sunpose_hidden: 128, pretraining_share: 0.4,
+       perceptual_share: 0.125, sphere_height: 64, width: 16, validation_rows: 32}
+    sky_study:
+      lr_scale: 10
+      batch_scale: 0.25
+      ablation_steps: 80
+      skip: [rec_perc, rec_adv, rec_perc_dog, rec_adv_dog, rec_adv_perc, case_b, height_48, v_10, v_5000]
+  study:
+    sky_data: {height: 128, generated_train: 4000, generated_val: 100}
+    sky_inputs: {heights: [32, 40, 48], draws: 4, most_validation_scenes: 200}
+    train:
+      {steps: 2000, schedule: cosine, width_scale: 0.5, sunpose_hidden: 1024, pretraining_share: 0.5,
+       perceptual_share: 0.25, sphere_height: 64, width: 32}
+    sky_study: {lr_scale: 5}
+  paper: # 1000 passes over 24,000 skies
+    sky_data: {height: 128, generated_train: 24000, generated_val: 500}
+    sky_inputs: {heights: [32, 40, 48], draws: 1, most_validation_scenes: 1000}
+    train: {steps: 750000, schedule: constant, validations: 100, validation_rows: 512}

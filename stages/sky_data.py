@@ -1,0 +1,25 @@
+"""Gather real, captured and generated skies into shards."""
+
+from luxpano.core.errors import InputError
+from luxpano.core.files import atomic_folder
+from luxpano.datasets.laval_sky import laval_sky_scenes
+from luxpano.datasets.scenes import folder_scenes, of_kind
+from luxpano.datasets.skies import SkyDataSettings, with_captured, write_sky_data
+from stages.common import BUILD, run_stage, section
+from stages.given import Given
+
+
+def main() -> None:
+    given, settings = section("data", Given), section("sky_data", SkyDataSettings)
+    source = given.laval_sky or given.panoramas
+    scenes = laval_sky_scenes(source) if given.laval_sky else of_kind(folder_scenes(source), "outdoor")
+    for split, generated in (("train", settings.generated_train), ("val", settings.generated_val), ("test", 0)):
+        if not generated and all(scene.split != split for scene in scenes):
+            raise InputError(f"{source}: no outdoor panorama is in the {split} split; assign one in manifest.csv")
+    scenes = with_captured(scenes, sorted((BUILD / "captured/skies").glob("*.exr")))
+    with atomic_folder(BUILD / "sky/data") as folder:
+        write_sky_data(folder, scenes, settings, {"source": f"the folder {source.name}"})
+
+
+if __name__ == "__main__":
+    run_stage(main)

@@ -1,0 +1,39 @@
+"""Score every sky method, and gather the loss curves."""
+
+import json
+
+import numpy as np
+
+from luxpano.core.files import atomic_folder, write_json
+from luxpano.core.spreadsheets import write_csv
+from luxpano.datasets.shards import Shards
+from luxpano.datasets.sky_inputs import SkyInputSettings
+from luxpano.reports.sky_evaluation import evaluate, sky_methods
+from luxpano.training.sky_study import METHODS
+from luxpano.training.variants import HISTORY_NAME
+from stages.common import BUILD, run_stage, section
+from stages.given import Given
+from stages.sky_train import planned_runs
+
+
+def main() -> None:
+    runs, models = planned_runs(), BUILD / "sky/models"
+    heights = section("sky_inputs", SkyInputSettings).heights
+    inputs = {height: Shards.open(BUILD / f"sky/inputs/{height}") for height in heights}
+    scores, examples = evaluate(list(sky_methods(runs, models, inputs, section("data", Given).rivals)))
+    curves = [
+        {"method": name, "step": record["step"], "loss": record["loss"], "val_loss": record.get("val_loss")}
+        for name, run in runs.items()
+        if run.table == METHODS and run.seed == 0
+        for record in json.loads((models / name / HISTORY_NAME).read_bytes())
+        if "loss" in record
+    ]
+    notes = {**inputs[heights[0]].notes, "fewest_steps": min(run.recipe.steps for run in runs.values())}
+    with atomic_folder(BUILD / "sky/scores") as folder:
+        write_csv(folder / "scores.csv", scores)
+        write_json(folder / "notes.json", notes | {"curves": curves})
+        np.savez_compressed(folder / "examples.npz", allow_pickle=False, **examples)
+
+
+if __name__ == "__main__":
+    run_stage(main)
