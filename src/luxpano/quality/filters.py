@@ -13,6 +13,7 @@ from torch import Tensor
 
 # Output samples per matrix product. Only the band of each block is multiplied, so the cost stays linear in the size.
 BLOCK_SAMPLES = 64
+CPU_STRIP_PIXELS = 2**16
 Taps = tuple[np.ndarray, np.ndarray]
 Padding = Tensor | Literal["mirror", "replicate"]
 
@@ -52,17 +53,26 @@ def fourier_filter(images: Tensor, gain: Tensor, padding: Padding) -> Tensor:
     The convolution is circular, so the top and left edges see the far end of the padding, as in HDR-VDP's own code.
     """
     height, width = images.shape[-2:]
+    level = padding if isinstance(padding, Tensor) else None
+    # One axis at a time and in strips, so that the padded image, four times the size, never exists.
+    strip_pixels = (CPU_STRIP_PIXELS if images.is_cpu else images.numel()) * height * width // images.numel()
+    rows, columns = max(16, strip_pixels // width), max(16, strip_pixels // height + 1)
+    spectrum = images.new_empty((*images.shape[:-1], width + 1), dtype=images.dtype.to_complex())
+    for source, strip in zip(images.split(rows, -2), spectrum.split(rows, -2), strict=True):
+        strip.copy_(torch.fft.rfft(_doubled(source if level is None else source - level, padding)))
+    for strip, strip_gain in zip(spectrum.mT.split(columns, -2), gain.mT.split(columns, -2), strict=True):
+        strip.copy_(torch.fft.ifft(torch.fft.fft(_doubled(strip, padding)).mul_(strip_gain))[..., :height])
+    filtered = torch.empty_like(images)
+    for source, strip in zip(spectrum.split(rows, -2), filtered.split(rows, -2), strict=True):
+        strip.copy_(torch.fft.irfft(source)[..., :width])
+    return filtered if level is None else filtered.add_(level * gain[..., :1, :1])
+
+
+def _doubled(lines: Tensor, padding: Padding) -> Tensor:
+    """A constant is padded as zeros: the caller takes it off first."""
     if isinstance(padding, Tensor):
-        spectrum = torch.fft.rfft2(images - padding, (2 * height, 2 * width))
-    else:
-        spectrum = torch.fft.rfft2(_doubled(_doubled(images, -1, padding), -2, padding))
-    filtered = torch.fft.irfft2(spectrum.mul_(gain))[..., :height, :width]
-    return filtered + padding * gain[..., :1, :1] if isinstance(padding, Tensor) else filtered
-
-
-def _doubled(images: Tensor, dim: int, padding: str) -> Tensor:
-    extension = images.flip(dim) if padding == "mirror" else images.narrow(dim, -1, 1).expand_as(images)
-    return torch.cat([images, extension], dim)
+        return torch.cat([lines, torch.zeros_like(lines)], -1)
+    return torch.cat([lines, lines.flip(-1) if padding == "mirror" else lines[..., -1:].expand_as(lines)], -1)
 
 
 def _separable(images: Tensor, taps: Callable[..., Taps], down: object, across: object) -> Tensor:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import reduce
 from typing import Literal
 
 import numpy as np
@@ -88,27 +89,28 @@ def _quality(pair: Tensor, model: Profile, ppd: float, native: bool) -> Tensor:
         matrix = pair.new_tensor(CONSTANTS["v3"]["bt709_to_native"])
         pair = (matrix @ pair.flatten(-2)).view(pair.shape).clamp_(min=1e-6)
     changed = (pair[0] - pair[1]).abs_().div_(pair[1]).nan_to_num_(0).amax(1, keepdim=True).gt_(0.001)
-    response, adapting = retinal_response(pair.flatten(0, 1), model.version, model.gain, ppd)
-    adapting = adapting.unflatten(0, (2, -1))[:, :, None]
+    seen = [retinal_response(images, model.version, model.gain, ppd) for images in pair]
+    response, adapting = torch.cat([seen[0][0], seen[1][0]]), torch.stack([seen[0][1], seen[1][1]])[:, :, None]
+    del pair, seen
     log_adapting = adapting.mean(0).clamp_(DARKEST_CD_M2, 1 / DARKEST_CD_M2).log10_()
 
-    levels = most_levels(model.filters, *pair.shape[-2:])
+    levels = most_levels(model.filters, *response.shape[-2:])
     if model.version == "v3":
         levels = min(levels, math.ceil(math.log2(ppd)) - 2)
     bands = [band.unflatten(0, (2, -1)) for band in steerable_pyramid(response, model.filters, levels)]
     frequencies = [ppd / 2 ** (index + 1) for index in range(len(bands))]
     sensitivities = []
     for band, frequency in zip(bands[:-1], frequencies, strict=False):
-        table = sensitivity_table(frequency, model.version, pair.dtype, pair.device)
+        table = sensitivity_table(frequency, model.version, band.dtype, band.device)
         sensitivities.append(look_up(table, resize(log_adapting, band.shape[-2:])))
     if model.version == "v2":
         bands[-1] = _filtered_base(bands[-1], adapting, frequencies[-1])
-        sensitivities.append(pair.new_ones(()))
+        sensitivities.append(response.new_ones(()))
     else:
         bands[-1] = bands[-1] - bands[-1].mean((-2, -1), keepdim=True)
         sensitivities.append(_base_sensitivity(bands[-1], log_adapting, frequencies[-1]))
 
-    activities = [box_sum(band.abs().amin(0)).div_(9) for band in bands]
+    activities = [box_sum(band[0].abs().clamp_(max=band[1].abs())).div_(9) for band in bands]
     errors = []
     for index, (band, sensitivity) in enumerate(zip(bands, sensitivities, strict=True)):
         gain, level_weight = (sensitivity, 2**index) if model.version == "v2" else (None, 1)
@@ -148,7 +150,7 @@ def _masking(activities: list[Tensor], index: int, gain: Tensor | None, model: P
             activities[other][:, :orientations] for other in (index - 1, index + 1) if 0 <= other < len(activities) - 1
         ]
         if beside:
-            total = sum(resize(activity, own.shape[-2:]).clamp(min=0) for activity in beside)
+            total = reduce(torch.add, (resize(activity, own.shape[-2:]).clamp(min=0) for activity in beside))
             masking.add_(_power(total, model.q), alpha=model.k_scale)
     return masking if gain is None else masking.mul_(_power(gain, model.q))
 

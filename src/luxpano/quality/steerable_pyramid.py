@@ -36,7 +36,10 @@ def _correlate(images: Tensor, filters: str, names: tuple[str, ...]) -> Tensor:
     # The mean goes round the transform, whose rounding error would otherwise pass for contrast in flat areas.
     mean = images.mean((-2, -1), keepdim=True)[:, None]
     spectrum = torch.fft.rfft2(pad(images[:, None] - mean, (radius,) * 4, mode="reflect"), size)
-    return torch.fft.irfft2(spectrum * gains, size, norm="forward")[..., :height, :width] + mean * sums
+    filtered = (mean * sums).repeat(1, 1, height, width)
+    for plane, gain in zip(filtered.unbind(1), gains, strict=True):
+        plane += torch.fft.irfft2(spectrum[:, 0] * gain, size, norm="forward")[..., :height, :width]
+    return filtered
 
 
 @lru_cache(maxsize=32)

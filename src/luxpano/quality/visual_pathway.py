@@ -89,11 +89,13 @@ def _glare(images: Tensor, version: str, ppd: float) -> Tensor:
 
 def _modulation_transfer(cycles_per_deg: Tensor) -> Tensor:
     # The floor spares `exp` its slow path for results that underflow.
-    terms = zip(CONSTANTS["mtf"]["a"], CONSTANTS["mtf"]["b"], strict=True)
-    return torch.stack([a * (-b * cycles_per_deg).clamp_(min=-60).exp_() for a, b in terms]).sum(0)
+    transfer = torch.zeros_like(cycles_per_deg)
+    for a, b in zip(CONSTANTS["mtf"]["a"], CONSTANTS["mtf"]["b"], strict=True):
+        transfer.add_((-b * cycles_per_deg).clamp_(min=-60).exp_(), alpha=a)
+    return transfer
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=1)
 def _optical_gain(height: int, width: int, ppd: float, dtype: torch.dtype, device: torch.device) -> Tensor:
     like = torch.empty(0, dtype=dtype, device=device)
     return _modulation_transfer(ppd * radial_frequencies(2 * height, 2 * width, like))
