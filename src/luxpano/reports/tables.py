@@ -117,7 +117,7 @@ def make_table(
             for metric in metrics:
                 estimates[name, MEAN_GROUP, metric.key] = _average([estimates[name, p, metric.key] for p in parts])
         groups = [*groups, MEAN_GROUP]
-    cells = {}
+    cells: dict[tuple[str, str, str], Cell] = {}
     for column in groups:
         for metric in metrics:
             ranked = _ranked_cells({name: estimates[name, column, metric.key] for name in rows}, metric)

@@ -66,15 +66,17 @@ def to_markdown(table: Table) -> str:
 
 
 def to_latex(table: Table) -> str:
-    lines = [r"% Needs \usepackage{booktabs}.", r"\begin{table*}", r"\centering\footnotesize"]
-    lines += [r"\setlength{\tabcolsep}{3pt}", rf"\caption{{{latex_text(table.caption)}}}"]
+    """Each part is a float of its own, since together they may not fit a page."""
+    lines, caption = [r"% Needs \usepackage{booktabs}."], latex_text(table.caption)
     for names, header, blocks in _panels(table, LATEX):
+        lines += [r"\begin{table*}", r"\centering\footnotesize\setlength{\tabcolsep}{3pt}", rf"\caption{{{caption}}}"]
         lines += [rf"\begin{{tabular}}{{{'l' * names}{'r' * (len(header) - names)}}}", r"\toprule"]
         lines.append(" & ".join(header) + r" \\")
         for block in blocks:
             lines += [r"\midrule", *(" & ".join(line) + r" \\" for line in block)]
-        lines += [r"\bottomrule", r"\end{tabular}\par\medskip"]
-    return "\n".join([*lines, r"\end{table*}", ""])
+        lines += [r"\bottomrule", r"\end{tabular}", r"\end{table*}", ""]
+        caption = "The previous table, continued."
+    return "\n".join(lines)
 
 
 def _panels(table: Table, markup: _Markup) -> Iterator[tuple[int, list[str], list[list[list[str]]]]]:
@@ -98,7 +100,7 @@ def _panels(table: Table, markup: _Markup) -> Iterator[tuple[int, list[str], lis
         header = [row_heading, *(f"{label(group)}: {heading(metric)}" for group, metric in columns)]
         yield 1, header, [[line(row, columns) for row in table.rows]]
         return
-    per_panel = math.ceil(len(table.metrics) / math.ceil(len(table.metrics) / MOST_COLUMNS))
+    per_panel = math.ceil(len(table.metrics) / math.ceil(len(table.metrics) / (MOST_COLUMNS - grouped)))
     for start in range(0, len(table.metrics), per_panel):
         metrics = table.metrics[start : start + per_panel]
         header = [row_heading, *map(heading, metrics)]
