@@ -18,17 +18,18 @@ from scipy.stats import spearmanr
 
 from benchmarks.timing import time_program
 from luxpano.datasets.scenes import folder_scenes
-from luxpano.imaging.colour import luminance
+from luxpano.imaging.colour import linear_to_srgb, luminance
 from luxpano.imaging.hdr_files import read_hdr, write_hdr
 from luxpano.imaging.photos import write_photo
 from luxpano.ldr.tone_mappers import tone_map
 
-# pfstmo's command, our parameters to the same effect at a width of 512, and the gamma applied to both.
+# The commands nearest to our defaults at a width of 512. pfstmo's Durand works in natural logarithms; its range
+# kernel acts as a Gaussian of r / sqrt(2), and its spatial one as about s / 5. Timings use its own defaults.
 PEERS = {
-    "drago": ("pfstmo_drago03 -b 0.85", {}, 2.2),
-    "durand": (f"pfstmo_durand02 -q -g -s 10.24 -r 0.921 -c {math.log(30)}", {}, 2.2),
-    "mantiuk": ("pfstmo_mantiuk06 -q -f 0.3 -s 0.8", {}, 2.2),
-    "reinhard": ("pfstmo_reinhard05 -b 0 -c 0 -l 1", {}, 1.0),
+    "drago": "pfstmo_drago03 -b 0.85",
+    "durand": f"pfstmo_durand02 -q -g -s 51 -r {0.4 * math.log(10) * math.sqrt(2)} -c {math.log(30)}",
+    "mantiuk": "pfstmo_mantiuk06 -q -f 0.3 -s 0.8",
+    "reinhard": "pfstmo_reinhard05 -b 0 -c 0 -l 1",
 }
 
 
@@ -43,25 +44,25 @@ def their_picture(command: str, pixels: np.ndarray, folder: Path) -> np.ndarray:
 
 
 def compare_pictures(shared: Path, folder: Path) -> np.ndarray:
-    scenes = folder_scenes(shared / "panoramas/hdr", shared / "panoramas/manifest.csv")
+    scenes = folder_scenes(shared / "panoramas")
     images = [read_hdr(scene.path).pixels for scene in scenes if scene.split == "val"]
     # Reinhard-Devlin depends on the units, so both get the ones that we use.
     images = [image / np.exp(np.log(luminance(image) + 1e-9).mean()) for image in images]
     sheet = []
-    for operator, (command, parameters, gamma) in PEERS.items():
+    for operator, command in PEERS.items():
         figures, pairs = [], []
         for image in images:
-            ours = tone_map(image.transpose(2, 0, 1)[None], operator, wraps=False, **parameters)[0].transpose(1, 2, 0)
-            linear = their_picture(command, image, folder).clip(0)
-            gain = np.median(luminance(ours**gamma) / luminance(linear + 1e-9))
-            theirs, levelled = (np.minimum(values, 1) ** (1 / gamma) for values in (linear, gain * linear))
-            order = spearmanr(luminance(ours).ravel(), luminance(levelled).ravel())[0]
-            figures.append([255 * np.abs(ours - theirs).mean(), 255 * np.abs(ours - levelled).mean(), gain, order])
+            ours = tone_map(image.transpose(2, 0, 1)[None], operator, wraps=False)[0].transpose(1, 2, 0)
+            linear = their_picture(command, image, folder).clip(0, 1)
+            # pfstmo takes Reinhard-Devlin's response as sRGB and decodes it.
+            theirs = linear_to_srgb(linear) if operator == "reinhard" else linear ** (1 / 2.2)
+            order = spearmanr(luminance(ours).ravel(), luminance(theirs).ravel())[0]
+            figures.append([255 * np.abs(ours - theirs).mean(), order])
             pairs.append(np.hstack([ours, theirs]))
-        (raw, levelled, gain, order), worst = np.median(figures, axis=0), np.max(figures, axis=0)
+        levels, orders = np.transpose(figures)
         print(
-            f"{operator}, median (largest) of {len(images)} scenes: {raw:.2f} ({worst[0]:.2f}) 8-bit levels apart; "
-            f"{levelled:.2f} ({worst[1]:.2f}) after one gain of {gain:.2f}; rank correlation {order:.4f}"
+            f"{operator}, median (worst) of {len(images)} scenes: {np.median(levels):.2f} ({levels.max():.2f}) 8-bit "
+            f"levels apart, rank correlation {np.median(orders):.4f} ({orders.min():.4f})"
         )
         sheet.append(np.hstack([pairs[1], pairs[-3]]))
     return np.vstack(sheet)
@@ -81,10 +82,10 @@ def compare_speed(shared: Path, folder: Path) -> None:
     write_hdr(folder / "in.exr", pixels)
     subprocess.run(shell("pfsin in.exr > in.pfs", folder), check=True)
     planes = pixels.transpose(2, 0, 1)[None].copy()
-    for operator, (command, _, gamma) in PEERS.items():
+    for operator, command in PEERS.items():
         program = command.split()[0]
-        alone = time_program(shell(f"{program} < in.pfs 2> log", folder))
-        whole = time_program(shell(f"pfsin in.exr | {program} 2> log | pfsgamma -g {gamma} | pfsout b.png", folder))
+        alone = time_program(shell(f"{program} < in.pfs 2> log", folder), repeats=2)
+        whole = time_program(shell(f"pfsin in.exr | {program} 2> log | pfsgamma -g 2.2 | pfsout b.png", folder))
         arguments = "tonemap", folder / "in.exr", "-o", folder / "a.png", "--operator", operator
         ours = time_program([sys.executable, "-m", "luxpano", *arguments], repeats=2)
         print(

@@ -12,7 +12,7 @@ from luxpano.core.errors import InputError
 def tonemap(
     image: Annotated[Path, typer.Argument(help="An EXR, Radiance or floating-point TIFF image.")],
     output: Output,
-    operator: Annotated[str, typer.Option(metavar="NAME", help="drago, durand, mantiuk or reinhard.")] = "drago",
+    operator: Annotated[str, typer.Option(metavar="NAME", help="Such as durand, mantiuk or reinhard.")] = "drago",
     settings: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="A parameter, such as bias=0.8. --json lists them all."),
