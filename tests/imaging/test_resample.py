@@ -72,6 +72,18 @@ def test_a_lamp_is_not_printed_with_the_sampling_pattern(size):
     assert np.ptp(inner) < 1 and inner.mean() == pytest.approx(10001, rel=0.005)
 
 
+@pytest.mark.parametrize("yaw_deg", [0, 7, 13])
+def test_lamps_joined_by_a_glow_each_keep_their_flux(yaw_deg):
+    source, target = LatLong(256, 512), Fisheye.inscribed(270, rotation=rotation_matrix(yaw_deg, 3))
+    pixels = np.ones((256, 512), np.float32)
+    pixels[120, 180:330], pixels[120, [200, 310]] = 20, 1e6
+    result = reproject(pixels, source, target)
+    left = target.directions()[..., 0] < 0
+    assert flux(result * (result > 25), target, left) == pytest.approx(
+        1e6 * source.solid_angles_sr()[120, 0], rel=0.005
+    )
+
+
 @seeded(20)
 @given(sizes, sizes)
 def test_resizing_panoramas_is_exact_and_matches_its_matrices(old, new):

@@ -10,11 +10,12 @@ from luxpano.imaging.projections import LatLong, Projection
 
 BLOCK_PX = 8
 CONTRAST = 3.0
+CORE_LEVEL, CORE_REACH_PX = 0.3, 5  # A core is at least this share of the brightest pixel within this reach.
 CORNERS = np.array([[0, -1, 1, -1, 1], [0, -1, -1, 1, 1]], np.float32)[..., None] * 0.49  # and the centre
 
 
 class Highlights:
-    """What stands above `CONTRAST` times its surroundings and is under five blocks wide, in connected spots."""
+    """What stands above `CONTRAST` times its surroundings and is under five blocks wide, divided into spots."""
 
     def __init__(self, pixels: np.ndarray, in_view: np.ndarray | None) -> None:
         self.pixels = pixels
@@ -32,7 +33,24 @@ class Highlights:
             self.mask[rows] = largest_channel(pixels[rows] > ceiling)
         if in_view is not None:
             self.mask &= in_view
-        self.count, self.labels = cv2.connectedComponents(self.mask.view(np.uint8))
+        self.labels = self._spots()
+        self.count = int(self.labels.max()) + 1
+
+    def _spots(self) -> np.ndarray:
+        """Each highlight pixel joins the nearest bright core, so lamps that a dim glow connects stay apart."""
+        height, width, _ = self.pixels.shape
+        away = np.ones((height, width), np.uint8)
+        for rows in row_bands(height, width, 8 * CORE_REACH_PX):
+            if self.mask[rows].any():
+                top = max(rows.start - CORE_REACH_PX, 0)
+                levels = largest_channel(self.pixels[top : rows.stop + CORE_REACH_PX])
+                core = levels >= CORE_LEVEL * cv2.dilate(levels, np.ones((2 * CORE_REACH_PX + 1,) * 2))
+                away[rows] = ~(core[rows.start - top : rows.stop - top] & self.mask[rows])
+        if away.all():
+            return self.mask.astype(np.int32)
+        labels = np.asarray(cv2.distanceTransformWithLabels(away, cv2.DIST_L1, 3)[1], np.int32)
+        labels *= self.mask
+        return labels
 
     def excess(self, values: np.ndarray, y: np.ndarray, x: np.ndarray) -> np.ndarray:
         """How far the `values` of these pixels stand above the ceiling."""

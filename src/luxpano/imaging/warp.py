@@ -9,6 +9,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from luxpano.imaging.colour import largest_channel
 from luxpano.imaging.highlights import Highlights
 from luxpano.imaging.overlaps import resize_panorama
 from luxpano.imaging.projections import Panorama, Projection
@@ -88,11 +89,12 @@ class Sampler:
         return tile.pixel_sums(samples), Deposits(indices.astype(np.int32), labels[bright], values)
 
     def _interpolate(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Bilinear values from pixels in view alone, the part of each that is a highlight's, and its label."""
+        """Bilinear values from pixels in view alone, the part of each that is a highlight's, and whose mostly."""
         height, width, channels = self.pixels.shape
         left, top = np.floor(x), np.floor(y)
         values, excess = np.zeros((2, len(x), channels), np.float32)
         total, labels = np.full(len(x), 1e-30, np.float32), np.zeros(len(x), np.int32)
+        strongest = np.zeros(len(x), np.float32)
         for down, row_weight in enumerate((1 - (y - top), y - top)):
             row = np.minimum(top.astype(np.int32) + down, height - 1)
             for across, column_weight in enumerate((1 - (x - left), x - left)):
@@ -103,9 +105,12 @@ class Sampler:
                 index = row * width + column
                 neighbours = self.pixels.reshape(-1, channels).take(index, axis=0)
                 values += weight[:, None] * neighbours
-                excess += weight[:, None] * self.highlights.excess(neighbours, row, column)
+                part = weight[:, None] * self.highlights.excess(neighbours, row, column)
+                excess += part
                 total += weight
-                np.maximum(labels, self.highlights.labels.take(index), out=labels)
+                strength = largest_channel(part)
+                labels = np.where(strength > strongest, self.highlights.labels.take(index), labels)
+                strongest = np.maximum(strongest, strength)
         return values / total[:, None], excess / total[:, None], labels
 
 
