@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from luxpano.capture.brackets import shared_response
-from luxpano.capture.card import Card, read_card, read_one_bracket
+from luxpano.capture.card import Card, names_a_folder, read_card, read_one_bracket
 from luxpano.capture.frames import Overrides, array_frames, frame_paths
 from luxpano.capture.grouping import Bracket, bracket_name
 from luxpano.capture.lenses import find_fisheye
@@ -17,9 +17,8 @@ from luxpano.capture.merge import merge_bracket
 from luxpano.core.errors import InputError, warn
 from luxpano.core.files import PathLike, check_output
 from luxpano.core.progress import track
-from luxpano.imaging.hdr_files import HDR_SUFFIXES, check_hdr_suffix, write_hdr
+from luxpano.imaging.hdr_files import check_hdr_suffix, write_hdr
 from luxpano.imaging.image import HdrImage
-from luxpano.imaging.photos import PHOTO_SUFFIXES
 from luxpano.imaging.projections import Fisheye
 
 
@@ -53,12 +52,11 @@ def merge(
     and `iso` replace the files' own. `nd` is the factor that a filter divides light by, or one for each of the camera's
     R, G and B; `nd_frames` is a pattern for the names of the filtered frames, which are otherwise all of them.
     """
-    nd_gains = None if nd is None else tuple(np.ravel(nd).tolist())
-    overrides = Overrides(tuple(times_s), f_number, iso, nd_gains, nd_frames)
+    overrides = Overrides.from_options(times_s, f_number, iso, nd, nd_frames)
     items = [frames] if isinstance(frames, str | os.PathLike) else list(frames)
     sources = [Path(item) for item in items if isinstance(item, str | os.PathLike)]
     merger = partial(_merger(profile), align=align, deghost=deghost, single=single)
-    if output is not None and sources and _is_folder(Path(output)):
+    if output is not None and sources and names_a_folder(Path(output)):
         return _merge_card(read_card(sources, overrides, single), Path(output), merger, fov_deg, profile is None)
     if output is not None:
         check_hdr_suffix(output)
@@ -74,10 +72,6 @@ def _merger(profile: PathLike | None) -> Callable[..., HdrImage]:
     from luxpano.capture.profile import read_profile
 
     return partial(merge_with_profile, profile=read_profile(profile))
-
-
-def _is_folder(output: Path) -> bool:
-    return output.is_dir() or output.suffix.lower() not in (*HDR_SUFFIXES, *PHOTO_SUFFIXES)
 
 
 def _finish(image: HdrImage, bracket: Bracket, output: PathLike | None, fov_deg: float | None) -> HdrImage:

@@ -31,13 +31,12 @@ def find_motion(
     is_coarse = previews[0].step > preview_step(frames[0], FINE_TILES)
     chain = [np.eye(3)]
     for dark, bright in pairwise(range(len(frames))):
-        ratio = _ratio_by_rank(previews[dark], previews[bright])
-        pair = _same_tones(previews[dark], previews[bright], ratio, noise[dark])
+        pair = _same_tones(previews[dark], previews[bright], noise[dark])
         step = previews[0].step
         motion = _track(*pair, step * period)
         if motion is not None and is_coarse:
             fine = [make_preview(frames[index], limits[index], FINE_TILES) for index in (dark, bright)]
-            pair, step = _same_tones(fine[0], fine[1], ratio, noise[dark]), fine[0].step
+            pair, step = _same_tones(fine[0], fine[1], noise[dark]), fine[0].step
             motion = _track(*pair, step * period)
         if motion is None or not _helps(*pair, motion):
             chain.append(chain[-1])
@@ -71,31 +70,27 @@ def _scaling(scale: float, offset_xy: np.ndarray) -> np.ndarray:
 
 def _ratio_by_rank(dark: Preview, bright: Preview) -> float:
     """The exposure ratio from the brightest unclipped ranks, which do not depend on where things are."""
-    low, high = (np.sort(_green(preview)[::2, ::2], axis=None) for preview in (dark, bright))
+    low, high = (np.sort(preview.sharp_green[::2, ::2], axis=None) for preview in (dark, bright))
     unclipped = np.count_nonzero(~bright.clipped[::2, ::2])
     ranks = slice(int(0.8 * unclipped), max(unclipped, 1))
     return max(float(high[ranks].mean()) / max(float(low[ranks].mean()), 1e-5), 1.0)
 
 
-def _green(preview: Preview) -> np.ndarray:
-    return preview.signal[len(preview.signal) // 2]
+def _same_tones(dark: Preview, bright: Preview, noise: Noise) -> tuple[np.ndarray, np.ndarray]:
+    """Two 8-bit pictures of the range that both frames measure. Smoothing comes last, or clipping would move edges."""
+    ratio = _ratio_by_rank(dark, bright)
+    floor = 3 * noise.read_deviation * ratio
+    top = float(bright.sharp_green.max(where=~bright.clipped, initial=2 * floor))
+    first, second = (
+        cv2.convertScaleAbs(cv2.blur(np.sqrt(np.clip(level, floor, top)), (3, 3)), alpha=255 / top**0.5)
+        for level in (dark.sharp_green * ratio, bright.sharp_green)
+    )
+    return first, second
 
 
-def _same_tones(
-    dark: Preview, bright: Preview, ratio: float, noise: Noise
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Two 8-bit pictures of the range that both frames measure, and the mask of where they can be compared."""
-    levels = _green(dark) * ratio, _green(bright)
-    usable = ~cv2.dilate(bright.clipped.view(np.uint8), np.ones((7, 7), np.uint8)).view(bool)
-    floor = 5 * noise.read_deviation * ratio
-    top = float(levels[1].max(where=~bright.clipped, initial=2 * floor))
-    first, second = (cv2.convertScaleAbs(np.sqrt(np.clip(level, floor, top)), alpha=255 / top**0.5) for level in levels)
-    return first, second, usable.view(np.uint8)
-
-
-def _track(first: np.ndarray, second: np.ndarray, usable: np.ndarray, pixels_per_step: int) -> np.ndarray | None:
+def _track(first: np.ndarray, second: np.ndarray, pixels_per_step: int) -> np.ndarray | None:
     """The homography from the first picture to the second, or None if the camera cannot be seen to move."""
-    corners = cv2.goodFeaturesToTrack(second, CORNERS, 0.02, max(3, min(first.shape) // 25), mask=usable, blockSize=5)
+    corners = cv2.goodFeaturesToTrack(second, CORNERS, 0.02, max(3, min(first.shape) // 25), blockSize=5)
     if corners is None or len(corners) < FEWEST_TRACKS:
         return None
     found, status, _ = cv2.calcOpticalFlowPyrLK(second, first, corners, corners.copy(), winSize=(15, 15), maxLevel=4)
@@ -104,7 +99,7 @@ def _track(first: np.ndarray, second: np.ndarray, usable: np.ndarray, pixels_per
     if len(start) < FEWEST_TRACKS or np.mean(np.linalg.norm(end - start, axis=1) < least_shift) > STILL_SHARE:
         return None
     similarity, agree = cv2.estimateAffinePartial2D(start, end, ransacReprojThreshold=1.0)
-    if similarity is None or agree.sum() < max(FEWEST_TRACKS, len(start) / 2):
+    if similarity is None or agree.sum() < max(FEWEST_TRACKS, len(start) / 3):
         return None
     motion = np.vstack([similarity, [0, 0, 1]])
     if agree.sum() >= FEWEST_FOR_PERSPECTIVE and (start.std(axis=0) > np.array(first.shape[::-1]) / 6).all():
@@ -114,11 +109,11 @@ def _track(first: np.ndarray, second: np.ndarray, usable: np.ndarray, pixels_per
     return motion if np.median(shifts) > least_shift else None
 
 
-def _helps(first: np.ndarray, second: np.ndarray, usable: np.ndarray, motion: np.ndarray) -> bool:
+def _helps(first: np.ndarray, second: np.ndarray, motion: np.ndarray) -> bool:
     """Resampling smooths noise, so both differences are smoothed before they are compared."""
     moved = cv2.warpPerspective(first, motion, first.shape[::-1], dst=first.copy(), borderMode=cv2.BORDER_TRANSPARENT)
     before, after = (
-        cv2.mean(np.abs(cv2.blur(cv2.subtract(picture, second, dtype=cv2.CV_32F), (5, 5))), usable)[0]
+        cv2.mean(np.abs(cv2.blur(cv2.subtract(picture, second, dtype=cv2.CV_32F), (5, 5))))[0]
         for picture in (first, moved)
     )
     return after < NEEDED_IMPROVEMENT * before

@@ -8,6 +8,8 @@ from pathlib import Path
 from luxpano.capture.frames import Frame, Overrides, find_frames, natural_key
 from luxpano.capture.grouping import Bracket, Scene, bracket_name, group_brackets, group_scenes, settings_key
 from luxpano.core.errors import InputError, warn
+from luxpano.imaging.hdr_files import HDR_SUFFIXES
+from luxpano.imaging.photos import PHOTO_SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,10 @@ def read_one_bracket(sources: Sequence[Path], overrides: Overrides | None = None
             " name a folder as the output, or give one bracket's frames"
         )
     return frames
+
+
+def names_a_folder(output: Path) -> bool:
+    return output.is_dir() or output.suffix.lower() not in (*HDR_SUFFIXES, *PHOTO_SUFFIXES)
 
 
 def _without_exposure_data(frames: Sequence[Frame]) -> set[Path]:

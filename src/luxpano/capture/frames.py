@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -75,6 +76,17 @@ class Overrides:
             raise InputError("--nd: give the factor that the filter divides light by, such as 1000 or 793,812,1197")
         if self.nd_frames is not None and self.nd_gains is None:
             raise InputError("--nd-frames: the filter's factor is missing; give --nd as well")
+
+    @classmethod
+    def from_options(
+        cls,
+        times_s: Sequence[float],
+        f_number: float | None,
+        iso: float | None,
+        nd: float | Sequence[float] | None,
+        nd_frames: str | None,
+    ) -> Self:
+        return cls(tuple(times_s), f_number, iso, None if nd is None else tuple(np.ravel(nd).tolist()), nd_frames)
 
     def is_filtered(self, path: Path) -> bool:
         pattern = (self.nd_frames or "*").lower()

@@ -10,7 +10,7 @@ from luxpano.core.errors import InputError
 
 RAW_TOLERANCE = 0.06  # of a pixel's brightest colour, for each of two frames
 PHOTO_TOLERANCE = 0.1  # a camera's colour processing is not quite one curve
-NOISE_DEVIATIONS = 1.5  # of one sample; previews average nine or more
+NOISE_DEVIATIONS = 2.0  # of one sample; previews average nine or more
 SPECK = np.ones((2, 2), np.uint8)
 MARGIN = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (13, 13))
 FEATHER = (5, 5)

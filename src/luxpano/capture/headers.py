@@ -1,6 +1,7 @@
 """Exposure data from a frame's header, without decoding the picture wherever the format allows."""
 
 import io
+import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -12,7 +13,7 @@ from PIL import Image, TiffImagePlugin
 from PIL.ExifTags import IFD, Base
 
 from luxpano.capture.raw_files import cut_short, open_raw
-from luxpano.imaging.decoding import decoding
+from luxpano.imaging.decoding import decoding, silence
 from luxpano.imaging.exif import ExposureInfo, exposure_info
 from luxpano.imaging.photos import read_exposure
 
@@ -20,8 +21,10 @@ from luxpano.imaging.photos import read_exposure
 RAW_SUFFIXES = (
     ".dng", ".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".erf", ".fff", ".iiq", ".kdc", ".mef", ".mos", ".mrw",
     ".nef", ".nrw", ".orf", ".ori", ".pef", ".raf", ".raw", ".rw2", ".rwl", ".sr2", ".srf", ".srw", ".x3f",
+    ".bay", ".cap", ".cs1", ".dcs", ".drf", ".k25", ".mdc", ".rdc", ".sti",
 )
 # fmt: on
+CR3_HEADER_BYTES = 2**17
 TIFF_MARKS = (b"II*\0", b"MM\0*")
 DATA_TAGS = ((Base.StripOffsets, Base.StripByteCounts), (Base.TileOffsets, Base.TileByteCounts))
 
@@ -29,8 +32,8 @@ DATA_TAGS = ((Base.StripOffsets, Base.StripByteCounts), (Base.TileOffsets, Base.
 def read_header(path: Path) -> ExposureInfo:
     if path.suffix.lower() not in RAW_SUFFIXES:
         return read_exposure(path)
-    info = _read_tiff_header(path)
-    return info if info is not None and info.exposure_s else _read_with_libraw(path, info)
+    info = _read_tiff_header(path) or _read_cr3_header(path) or _read_preview_header(path) or ExposureInfo()
+    return info if info.exposure_s and info.iso else _read_with_libraw(path, info)
 
 
 def _read_tiff_header(path: Path) -> ExposureInfo | None:
@@ -61,21 +64,41 @@ def _read_tiff_header(path: Path) -> ExposureInfo | None:
     return info
 
 
-def _read_with_libraw(path: Path, known: ExposureInfo | None) -> ExposureInfo:
+def _read_cr3_header(path: Path) -> ExposureInfo | None:
+    """Canon keeps the main and the EXIF directory in two boxes near the start, each a small TIFF."""
+    with path.open("rb") as stream:
+        start = stream.read(CR3_HEADER_BYTES)
+    boxes = list(re.finditer(rb"CMT[12](?=II\*\0)", start))[:2]
+    if not boxes:
+        return None
+    tags = Image.Exif()
+    with decoding(path, "RAW"):
+        for box in boxes:
+            directory = Image.Exif()
+            directory.load(start[box.end() :])
+            tags.update({tag: value for tag, value in directory.items() if tag != IFD.Exif})
+        return exposure_info(tags)
+
+
+def _read_preview_header(path: Path) -> ExposureInfo | None:
+    """rawpy does not tell the camera's name, but the JPEG inside a RAW file often does."""
+    with open_raw(path, unpack=False) as raw, silence, suppress(rawpy.LibRawError, OSError, TypeError):
+        return exposure_info(Image.open(io.BytesIO(raw.extract_thumb().data)).getexif())
+    return None
+
+
+def _read_with_libraw(path: Path, info: ExposureInfo) -> ExposureInfo:
+    """It knows the makers' own tags, but rawpy tells them only after unpacking."""
     with open_raw(path) as raw:
-        other, lens, info = raw.other, raw.lens.model, known or ExposureInfo()
-        # rawpy does not tell the camera's name, but the embedded preview often does.
-        if known is None:
-            with suppress(rawpy.LibRawError, OSError, TypeError):
-                info = exposure_info(Image.open(io.BytesIO(raw.extract_thumb().data)).getexif())
+        other, lens = raw.other, raw.lens.model
     # LibRaw turns absent APEX values into 1 s and f/1.
     is_blank = other.shutter_speed == other.aperture == 1 and not other.iso_speed
     return replace(
         info,
-        exposure_s=None if is_blank else other.shutter_speed or None,
-        f_number=round(other.aperture, 1) if other.aperture > 1 else info.f_number,
+        exposure_s=info.exposure_s or (None if is_blank else other.shutter_speed or None),
+        f_number=info.f_number or (round(other.aperture, 1) if other.aperture > 1 else None),
         iso=other.iso_speed or None,
         lens=info.lens or lens.strip() or None,
         focal_length_mm=other.focal_length or None,
-        time=other.timestamp if other.timestamp > datetime(1971, 1, 1) else None,
+        time=info.time or (other.timestamp if other.timestamp > datetime(1971, 1, 1) else None),
     )

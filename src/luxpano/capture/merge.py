@@ -13,6 +13,7 @@ from luxpano.capture.frames import Frame
 from luxpano.capture.ghosts import raise_to_floor
 from luxpano.capture.grouping import bracket_name
 from luxpano.capture.merge_plan import plan_merge
+from luxpano.capture.samples import turned
 from luxpano.capture.stuck import mend_stuck_sites
 from luxpano.capture.weighted_mean import weighted_mean
 from luxpano.core.errors import InputError, warn
@@ -65,9 +66,9 @@ def merge_bracket(
         "ghost_share": round(plan.ghost_share, 4),
     }
     return HdrImage(
-        np.ascontiguousarray(np.rot90(pixels, turns)),
+        turned(pixels, turns),
         _scale_source(frames, plan.setting_error_stops),
-        clipped=np.ascontiguousarray(np.rot90(clipped, turns)) if clipped.any() else None,
+        clipped=turned(clipped.view(np.uint8), turns).view(bool) if clipped.any() else None,
         metadata={key: value for key, value in metadata.items() if value is not None},
     )
 

@@ -5,7 +5,7 @@ from PIL import Image
 from PIL.ExifTags import Base
 
 from luxpano.capture.frames import Frame
-from luxpano.capture.samples import RGB_SITES, Samples
+from luxpano.capture.samples import RGB_SITES, Samples, turned
 from luxpano.imaging.decoding import silence
 from luxpano.imaging.photos import read_photo
 
@@ -19,6 +19,6 @@ def read_photo_samples(frame: Frame) -> Samples:
         codes = read_photo(frame.path).codes
         with silence, Image.open(frame.path) as picture:
             turns = QUARTER_TURNS_BY_ORIENTATION.get(picture.getexif().get(Base.Orientation, 1), 0)
-    codes = np.ascontiguousarray(np.rot90(codes, -turns))
+    codes = turned(codes, -turns)
     black = np.zeros(RGB_SITES.shape, np.float32)
     return Samples(codes.reshape(len(codes), -1), RGB_SITES, black, np.iinfo(codes.dtype).max, np.eye(3), turns)

@@ -20,6 +20,7 @@ class Preview:
 
     signal: np.ndarray  # (colours, h, w)
     clipped: np.ndarray  # (h, w): any sample that went into the value was clipped
+    sharp_green: np.ndarray  # (h, w), not smoothed
     step: int
 
 
@@ -52,9 +53,10 @@ def make_preview(frame: Samples, limit: np.ndarray, tiles: int = PREVIEW_TILES) 
         codes = np.ascontiguousarray(frame.site_codes(site, step)[:height, :width])
         signal[colour] += frame.signal(codes, frame.black[site])
         clipped |= codes >= math.ceil(limit[site])
+    sharp_green = signal[len(counts) // 2] / int(counts[len(counts) // 2])
     for plane, count in zip(signal, counts.tolist(), strict=True):
         plane[:] = cv2.blur(plane, SMOOTHING.shape) / count
-    return Preview(signal, cv2.dilate(clipped.view(np.uint8), SMOOTHING).view(bool), step)
+    return Preview(signal, cv2.dilate(clipped.view(np.uint8), SMOOTHING).view(bool), sharp_green, step)
 
 
 def estimate_noise(frames: Sequence[Samples], isos: Sequence[float]) -> list[Noise]:

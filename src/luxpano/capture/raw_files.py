@@ -14,20 +14,23 @@ from luxpano.imaging.decoding import silence
 from luxpano.imaging.limits import check_size
 
 QUARTER_TURNS_BY_FLIP = {3: 2, 5: 1, 6: 3}
-REPEATED_ROWS = 8
+LAST_ROWS = 8
 
 
 @contextmanager
-def open_raw(path: Path) -> Iterator[rawpy.RawPy]:
-    """Unpack a file, once its header has shown a size within the limits."""
+def open_raw(path: Path, unpack: bool = True) -> Iterator[rawpy.RawPy]:
+    """A file is unpacked only once its header has shown a size within the limits."""
     try:
         with silence:
             raw = rawpy.imread(str(path))
             check_size(path, raw.sizes.raw_height, raw.sizes.raw_width)
-            raw.unpack()
+            if unpack:
+                raw.unpack()
         yield raw
     except rawpy.LibRawFileUnsupportedError:
-        raise InputError(f"{path}: not a RAW file that LibRaw knows; convert it to DNG, or leave it out") from None
+        raise InputError(
+            f"{path}: cut short, or no RAW file that LibRaw knows; copy it again or convert it to DNG"
+        ) from None
     except rawpy.LibRawError:
         raise cut_short(path) from None
 
@@ -49,7 +52,7 @@ def read_raw(path: Path) -> Samples:
             sites = sites if raw.num_colors > 1 else np.zeros((1, 1), int)
         black = np.array(raw.black_level_per_channel, np.float32)[sites]
         # LibRaw decodes some cut files without complaint, and leaves zeros where even darkness would be above zero.
-        if black.min() > 0 and not codes[-REPEATED_ROWS:].any():
+        if black.min() > 0 and not codes[-LAST_ROWS:].any():
             raise cut_short(path)
         if raw.white_level <= black.max():
             raise InputError(f"{path}: its white level is not above its black level; convert the original again")

@@ -64,6 +64,12 @@ def look_up(codes: np.ndarray, table: np.ndarray) -> np.ndarray:
     return cv2.LUT(codes, table) if codes.dtype == np.uint8 else table.take(codes)
 
 
+def turned(picture: np.ndarray, quarter_turns: int) -> np.ndarray:
+    """As np.rot90 and a copy, which take several times as long."""
+    codes = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+    return cv2.rotate(picture, codes[quarter_turns % 4]) if quarter_turns % 4 else picture
+
+
 def tiled(tile: np.ndarray, height: int, width: int) -> np.ndarray:
     rows, columns = tile.shape
     return np.tile(tile, (-(-height // rows), -(-width // columns)))[:height, :width]
