@@ -2,6 +2,8 @@
 
 import hashlib
 import re
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
@@ -11,12 +13,18 @@ from luxpano.imaging.hdr_files import HDR_SUFFIXES
 
 SPLITS = ("train", "val", "test")
 MANIFEST_NAME = "manifest.csv"
-_SPLIT_SPELLINGS = {split: split for split in SPLITS} | {"training": "train", "validation": "val", "testing": "test"}
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".numbers")
+_SPLIT_SPELLINGS = {split: split for split in SPLITS} | {
+    "valid": "val",
+    "training": "train",
+    "validation": "val",
+    "testing": "test",
+}
 _KINDS = {"outdoor": "outdoor", "outdoors": "outdoor", "indoor": "indoor", "indoors": "indoor", "studio": "indoor"}
 _MANIFEST_COLUMNS = {
     "name": ("scene", "file", "filename", "panorama"),
     "location": ("place", "site"),
-    "split": ("set", "subset"),
+    "split": ("set", "subset", "partition"),
     "kind": ("environment",),
 }
 
@@ -63,20 +71,50 @@ def hdr_files_by_name(folder: Path) -> dict[str, Path]:
 
 def folder_scenes(folder: Path) -> list[Scene]:
     """The HDR files in and below `folder`, or its `hdr` subfolder if it has one, as its manifest.csv splits them."""
-    if folder.name == "hdr" and (folder.parent / MANIFEST_NAME).exists():
-        # Passing over that manifest would put its test scenes into training.
+    # Passing over a manifest would put its test scenes into training, so one is looked for wherever it may be.
+    if folder.name == "hdr" and _manifests(folder.parent.glob("*")):
         folder = folder.parent
     files = hdr_files_by_name(folder / "hdr" if (folder / "hdr").is_dir() else folder)
-    for manifest in folder.iterdir():
-        if manifest.name.casefold() == MANIFEST_NAME:
-            return _manifest_scenes(manifest, files)
+    manifests = _manifests(folder.glob("*")) or _manifests(folder.rglob("*"))
+    if not manifests:
+        return _unlisted_scenes(folder, files)
+    readable = [path for path in manifests if path.suffix.lower() in (".csv", ".tsv", ".txt")]
+    if not readable:
+        raise InputError(f"{manifests[0]}: cannot be read in this form; save it as {MANIFEST_NAME}")
+    if len(readable) > 1:
+        raise InputError(f"{readable[1]}: is a second manifest beside {readable[0]}; keep one")
+    return _manifest_scenes(readable[0], files)
+
+
+def _manifests(paths: Iterable[Path]) -> list[Path]:
+    named = (path for path in paths if path.name.casefold().startswith("manifest."))
+    return sorted(path for path in named if path.suffix.lower() in _TABLE_SUFFIXES)
+
+
+def _unlisted_scenes(folder: Path, files: dict[str, Path]) -> list[Scene]:
+    """Subfolders such as train/ and test/ give the split; the rest are drawn by location."""
     places = {name: location_of_name(name) for name in files}
-    return [Scene(name, files[name], place, split_of_location(place)) for name, place in places.items()]
+    splits: dict[str, str] = {}
+    for name, path in files.items():
+        for part in path.relative_to(folder).parts[:-1]:
+            _assign(splits, places[name], _SPLIT_SPELLINGS.get(part.casefold()), path)
+    return [
+        Scene(name, files[name], place, splits.get(place) or split_of_location(place)) for name, place in places.items()
+    ]
+
+
+def _assign(splits: dict[str, str], location: str, split: str | None, where: object) -> None:
+    if split and splits.setdefault(location, split) != split:
+        raise InputError(
+            f"{where}: location {location!r} is in both {splits[location]} and {split}, which leaks between them; "
+            f"give its scenes one split, or locations of their own in {MANIFEST_NAME}"
+        )
 
 
 def _manifest_scenes(manifest: Path, files: dict[str, Path]) -> list[Scene]:
     rows = read_table(manifest, _MANIFEST_COLUMNS, required=["name"])
-    stems = {stem.casefold(): stem for stem in files}
+    # macOS may store an accent apart from its letter; tables are read with the two composed.
+    stems = {unicodedata.normalize("NFC", stem).casefold(): stem for stem in files}
     listed: dict[str, tuple[Row, str]] = {}
     splits: dict[str, str] = {}
     for row in rows:
@@ -89,12 +127,9 @@ def _manifest_scenes(manifest: Path, files: dict[str, Path]) -> list[Scene]:
             raise InputError(f"{row.where}: {name} is listed twice; remove one row")
         location = row.text("location").casefold() or location_of_name(name)
         listed[name] = row, location
-        split = _choice(row, "split", _SPLIT_SPELLINGS)
-        if split and splits.setdefault(location, split) != split:
-            raise InputError(
-                f"{row.where}: location {location!r} is in both {splits[location]} and {split}, which leaks between "
-                "them; give its scenes one split, or locations of their own"
-            )
+        _assign(splits, location, _choice(row, "split", _SPLIT_SPELLINGS), row.where)
+    if not any("split" in row.cells for row in rows):
+        raise InputError(f"{manifest}: has no column named split; add it, with empty cells for splits to be drawn")
     if unlisted := files.keys() - listed.keys():
         warn(f"{manifest}: does not list {len(unlisted)} panoramas, such as {min(unlisted)}; they are left out")
     return [
