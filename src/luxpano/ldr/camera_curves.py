@@ -55,8 +55,11 @@ def read_dorf_curves(path: Path) -> np.ndarray:
         raise InputError(
             f"{path}: is not a whole DoRF file; each curve needs `I =` and `B =` rows of one length"
         ) from error
-    if not all(row.min() >= 0 and 0.5 < row.max() <= 1.001 for pair in pairs for row in pair):
-        raise InputError(f"{path}: has a curve that does not run from 0 to 1; normalise its I and B values")
+    for number, pair in enumerate(pairs, start=1):
+        if not all(0 <= row.min() <= row[0] < 0.5 < row[-1] <= row.max() <= 1.001 for row in pair):
+            raise InputError(f"{path}: curve {number} does not rise from 0 to 1; normalise its I and B values")
+        if (np.diff(pair[0]) < 0).any():
+            raise InputError(f"{path}: the I values of curve {number} are out of order; sort them with their B values")
     return np.maximum.accumulate(curves, axis=1).astype(np.float32)
 
 
