@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 import rawpy
-import tifffile
 
 from benchmarks.timing import time_program
 from luxpano.capture.frames import find_frames
@@ -70,10 +69,7 @@ def raw(work: Path, options: argparse.Namespace) -> None:
         timing = time_program(
             ["env", "QT_QPA_PLATFORM=offscreen", "hdrmerge", "-b", "32", "-o", mosaic, *frames], REPEATS
         )
-        with tifffile.TiffFile(mosaic) as file:
-            page = file.pages.first.pages[0]
-            green = page.asarray()[::2, 1::2, None] - np.ravel(page.tags["BlackLevel"].value)[0]
-        print("HDRMerge, to a mosaic:", timing, error_text(green, seen[..., 1:2]), "(green)")
+        print("HDRMerge, to a mosaic:", timing)
 
 
 def jpeg(work: Path, options: argparse.Namespace) -> None:

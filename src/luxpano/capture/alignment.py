@@ -57,8 +57,8 @@ def warp(frame: Samples, limit: np.ndarray, motion: np.ndarray, is_darkest: bool
         to_pixels = _scaling(rows, np.array([column // frame.sites_per_pixel, row]))
         matrix, size = np.linalg.inv(to_pixels) @ motion @ to_pixels, plane.shape[::-1]
         moved = cv2.warpPerspective(plane, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-        clipped = (plane >= limit[row, column]) * np.uint8(255)
-        clipped = cv2.warpPerspective(clipped, matrix, size, flags=flags, borderMode=border, borderValue=(255,))
+        was_clipped = (plane >= limit[row, column]) * np.uint8(255)
+        clipped = cv2.warpPerspective(was_clipped, matrix, size, flags=flags, borderMode=border, borderValue=(255,))
         np.maximum(moved, int(np.ceil(limit[row, column])), out=moved, where=clipped > 0)
         codes[row::rows, column::columns] = moved
     return replace(frame, codes=codes)

@@ -35,7 +35,7 @@ def _clip_heights(frame: Samples, darker: Sequence[Samples]) -> np.ndarray:
         implied = _peak_heights(other) * frame.mean_signal() / max(other.mean_signal(), 1 / other.span)
     for site, height in np.ndenumerate(heights):
         clips = height > LOWEST_CLIP_SHARE * frame.span and (
-            implied[site] > LOST_PEAK * height or _piles_up(frame.site_codes(site), frame.black[site], height)
+            implied[site] > LOST_PEAK * height or _piles_up(frame.site_codes(site), float(frame.black[site]), height)
         )
         heights[site] = min(height, declared[site]) if clips else declared[site]
     return heights
@@ -55,4 +55,4 @@ def _peak_heights(frame: Samples) -> np.ndarray:
 def _piles_up(codes: np.ndarray, black: float, height: float) -> bool:
     """Clipped samples crowd at the top, where those of an unclipped picture thin out."""
     at_top = np.count_nonzero(codes >= int(black + 0.995 * height))
-    return at_top > 8 and 2 * at_top > np.count_nonzero(codes >= int(black + 0.97 * height))
+    return bool(at_top > 8 and 2 * at_top > np.count_nonzero(codes >= int(black + 0.97 * height)))

@@ -36,8 +36,8 @@ def find_ghosts(
     low, high = _bounds(previews[reference], exposures[reference], noise[reference], tolerance)
     for index in sorted(range(len(previews)), key=lambda index: abs(index - reference))[1:]:
         own_low, own_high = _bounds(previews[index], exposures[index], noise[index], tolerance)
-        conflict = ((own_low > high) | (own_high < low)).any(axis=0).view(np.uint8)
-        conflict = cv2.morphologyEx(conflict, cv2.MORPH_OPEN, SPECK)
+        breaks = np.asarray(((own_low > high) | (own_high < low)).any(axis=0), np.uint8)
+        conflict = cv2.morphologyEx(breaks, cv2.MORPH_OPEN, SPECK)
         if conflict.any():
             shared = (np.isfinite(high) & np.isfinite(own_high)).all(axis=0) & ((low > 0) | (own_low > 0)).any(axis=0)
             if shared.mean() > LEAST_SHARED and conflict[shared].mean() > MOST_IN_MOTION:

@@ -83,7 +83,7 @@ def _read_cr3_header(path: Path) -> ExposureInfo | None:
 def _read_preview_header(path: Path) -> ExposureInfo | None:
     """rawpy does not tell the camera's name, but the JPEG inside a RAW file often does."""
     with open_raw(path, unpack=False) as raw, silence, suppress(rawpy.LibRawError, OSError, TypeError):
-        return exposure_info(Image.open(io.BytesIO(raw.extract_thumb().data)).getexif())
+        return exposure_info(Image.open(io.BytesIO(bytes(raw.extract_thumb().data))).getexif())
     return None
 
 

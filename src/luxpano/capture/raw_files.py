@@ -48,8 +48,7 @@ def read_raw(path: Path) -> Samples:
             sites = RGB_SITES if raw.num_colors > 1 else RGB_SITES[:, :1]
             codes = np.ascontiguousarray(codes[..., : sites.size]).reshape(len(codes), -1)
         else:
-            sites = np.roll(raw.raw_pattern, (-sizes.top_margin, -sizes.left_margin), axis=(0, 1)).astype(int)
-            sites = sites if raw.num_colors > 1 else np.zeros((1, 1), int)
+            sites = _filter_tile(raw)
         black = np.array(raw.black_level_per_channel, np.float32)[sites]
         # LibRaw decodes some cut files without complaint, and leaves zeros where even darkness would be above zero.
         if black.min() > 0 and not codes[-LAST_ROWS:].any():
@@ -59,6 +58,15 @@ def read_raw(path: Path) -> Samples:
         colours = np.where(sites < raw.num_colors, sites, 1)  # LibRaw numbers the second green 3
         turns = QUARTER_TURNS_BY_FLIP.get(sizes.flip, 0)
         return Samples(codes, colours, black, raw.white_level, _camera_to_rgb(raw, path), turns)
+
+
+def _filter_tile(raw: rawpy.RawPy) -> np.ndarray:
+    """From the corner of the visible area; rawpy's own pattern starts in the margins."""
+    pattern, top, left = raw.raw_pattern, raw.sizes.top_margin, raw.sizes.left_margin
+    if pattern is None or raw.num_colors == 1:
+        return np.zeros((1, 1), int)
+    offsets = range(len(pattern))
+    return np.array([[raw.raw_color(top + row, left + column) for column in offsets] for row in offsets])
 
 
 def _camera_to_rgb(raw: rawpy.RawPy, path: Path) -> np.ndarray:
