@@ -7,6 +7,7 @@ import pyradiance
 import pytest
 
 import luxpano
+from luxpano.capture.profile import Aperture, Profile
 from luxpano.cli.main import main
 from luxpano.core.errors import InputError, LuxpanoWarning
 from luxpano.imaging.image import HdrImage
@@ -39,6 +40,12 @@ def test_relative_values_are_never_called_lux(tmp_path, capsys):
     assert " lx" not in "".join(text) and "cd/m2" not in "".join(text) and "cd_m2" not in last
     assert result["illuminance_lx"] is None and result["illuminance_relative"] == pytest.approx(100 * np.pi)
     assert [part["mean_luminance_relative"] for part in result["regions"]] == pytest.approx([100, 10])
+
+
+def test_a_profile_gives_the_scale(tmp_path):
+    Profile(input="hdr", apertures=(Aperture(f_number=None, gains=(3, 3, 3)),)).write(tmp_path / "profile.json")
+    result = luxpano.measure(sky(), profile=tmp_path / "profile.json")
+    assert result["illuminance_lx"] == pytest.approx(300 * np.pi) and "calibration" in result["scale_source"]
 
 
 def test_masks_make_lower_bounds():
