@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from luxpano.photometry.planckian import cct_to_rgb
-from luxpano.simulation.rooms_lamps import Sun
 from luxpano.simulation.rooms_radiance import LUMENS_PER_WATT, Rectangle, primitive
 
 GLAZING_TRANSMITTANCE = 0.7
 BAR_SHARE = 0.04
+SUN_DIAMETER_DEG = 0.533
 # A1-A3: the sky's colour at the zenith. A4-A6: the land's. A7: the skyline's height. A8: its pattern.
 OUTDOORS_CAL = """
 sky = Dz - A7 * (1 + noise3(3 * Dx, 3 * Dy, A8));
@@ -17,6 +17,24 @@ up = (1 + 2 * Dz) / 3 * (1 + .3 * noise3(3 * Dx, 3 * Dy + A8, 8 * Dz));
 land = 1 + .8 * noise3(9 * Dx + A8, 9 * Dy, 12 * Dz);
 red = if(sky, A1 * up, A4 * land); green = if(sky, A2 * up, A5 * land); blue = if(sky, A3 * up, A6 * land);
 """
+
+
+@dataclass(frozen=True)
+class Sun:
+    direction: np.ndarray
+    illuminance_lx: float
+    cct_k: float
+
+    def describe(self) -> str:
+        luminance_cd_m2 = self.illuminance_lx / (np.pi * np.radians(SUN_DIAMETER_DEG / 2) ** 2)
+        light = primitive("void", "light", "solar", cct_to_rgb(self.cct_k) * luminance_cd_m2 / LUMENS_PER_WATT)
+        return light + primitive("solar", "source", "sun", [*self.direction, SUN_DIAMETER_DEG])
+
+    def shines_on(self, point: np.ndarray, window: Rectangle) -> bool:
+        """Through the window or just past its edge, whatever furniture is in the way."""
+        sides = np.stack([window.across, window.along, -self.direction], axis=1)
+        u, v, distance_m = np.linalg.solve(sides, point - window.corner)
+        return bool(distance_m > 0 and max(abs(u - 0.5), abs(v - 0.5)) < 0.6)
 
 
 @dataclass(frozen=True)
@@ -38,6 +56,7 @@ class Daylight:
             + primitive("outdoors", "glow", "distance", [1, 1, 1, 0])
             + primitive("distance", "source", "world", [0, 0, 1, 360])
             + primitive("outdoors", "illum", "pane", [(1 - BAR_SHARE) ** 2] * 3)
+            + (self.sun.describe() if self.sun else "")
         )
 
     def lumens_through(self, window: Rectangle) -> float:

@@ -1,4 +1,4 @@
-"""Lamps with catalogue ratings, and the sun. Each can spread rays over itself, so that its flux is never missed."""
+"""Lamps with catalogue ratings. Each can spread rays over itself, so that its flux is never missed."""
 
 from dataclasses import dataclass
 
@@ -67,29 +67,14 @@ class Globe:
     def aim(self, eye: np.ndarray, u: np.ndarray, v: np.ndarray) -> Aim:
         distance_m = float(np.linalg.norm(self.centre - eye))
         axis = (self.centre - eye) / distance_m
-        return _aim_cone(axis, np.arcsin(self.radius_m / distance_m), distance_m - self.radius_m, u, v)
+        cap = 1 - np.sqrt(1 - (self.radius_m / distance_m) ** 2)
+        cosine, turn = 1 - u * cap, 2 * np.pi * v
+        sideways = np.stack([np.cos(turn), np.sin(turn)], axis=-1) @ np.linalg.svd(axis[None])[2][1:]
+        directions = cosine[:, None] * axis + np.sqrt(1 - cosine**2)[:, None] * sideways
+        return Aim(directions, np.full(len(u), 2 * np.pi * cap / len(u)), np.full(len(u), distance_m - self.radius_m))
 
 
-@dataclass(frozen=True)
-class Sun:
-    direction: np.ndarray
-    illuminance_lx: float
-    cct_k: float
-    kind = "window"
-    radius_rad = np.radians(0.533 / 2)
-
-    @property
-    def rgb_cd_m2(self) -> np.ndarray:
-        return cct_to_rgb(self.cct_k) * self.illuminance_lx / (np.pi * self.radius_rad**2)
-
-    def surface(self, material: str) -> str:
-        return primitive(material, "source", "sun", [*self.direction, np.degrees(2 * self.radius_rad)])
-
-    def aim(self, eye: np.ndarray, u: np.ndarray, v: np.ndarray) -> Aim:
-        return _aim_cone(self.direction, self.radius_rad, 1e6, u, v)
-
-
-Lamp = Panel | Globe | Sun
+Lamp = Panel | Globe
 
 
 def random_bulbs(size_m: np.ndarray, eye: np.ndarray, count: int, random: np.random.Generator) -> list[Globe]:
@@ -119,11 +104,3 @@ def random_ceiling_grid(ceiling: Rectangle, tubes: bool, random: np.random.Gener
     lit = [centre for index, centre in enumerate(centres) if index == 0 or random.random() < 0.85]
     faces = [ceiling.part(u - half_u, u + half_u, v - half_v, v + half_v, lift_m=0.02) for u, v in lit]
     return [Panel("tube" if tubes else "bulb", face, lumens, cct_k) for face in faces]
-
-
-def _aim_cone(axis: np.ndarray, radius_rad: float, distance_m: float, u: np.ndarray, v: np.ndarray) -> Aim:
-    cap = 1 - np.cos(radius_rad)
-    cosine, turn = 1 - u * cap, 2 * np.pi * v
-    sideways = np.stack([np.cos(turn), np.sin(turn)], axis=-1) @ np.linalg.svd(axis[None])[2][1:]
-    directions = cosine[:, None] * axis + np.sqrt(1 - cosine**2)[:, None] * sideways
-    return Aim(directions, np.full(len(u), 2 * np.pi * cap / len(u)), np.full(len(u), distance_m))

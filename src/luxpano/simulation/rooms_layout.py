@@ -1,13 +1,13 @@
 """Random rooms: their shell, finishes, furniture and lighting, and where the camera stands."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from luxpano.imaging.colour import luminance
 from luxpano.photometry.planckian import cct_to_rgb
 from luxpano.simulation.rooms_daylight import glaze, random_daylight
-from luxpano.simulation.rooms_lamps import Globe, Lamp, Panel, random_bulbs, random_ceiling_grid
+from luxpano.simulation.rooms_lamps import Globe, Lamp, random_bulbs, random_ceiling_grid
 from luxpano.simulation.rooms_radiance import Rectangle, box_faces, primitive
 
 # The share of rooms, and the smallest and largest width, depth and height in metres.
@@ -46,11 +46,13 @@ def random_room(random: np.random.Generator, sun: bool = True) -> Room:
     glazed = random.permutation(4)[: random.choice(3, p=[0.3, 0.55, 0.15])]
     day = len(glazed) > 0 and random.random() < 0.55
     outdoors = random_daylight(day, sunny=day and random.random() < 0.3 and sun, random=random)
-    text += outdoors.describe()
     windows: list[Rectangle] = []
     for index, wall in enumerate(walls):
         wall_text, openings = glaze(wall, random) if index in glazed else (_decorate(wall, random), [])
         text, windows = text + wall_text, windows + openings
+    if outdoors.sun and any(outdoors.sun.shines_on(eye, window) for window in windows):
+        # Nobody sets up in a sunbeam, and one room at 30,000 lx would decide every RMSE. A cloud passes instead.
+        outdoors = replace(outdoors, sun=None)
 
     lamps = [] if day and random.random() < 0.4 else _lamps(use, size_m, ceiling, eye, random)
     text += _furniture(size_m, eye, lamps, random)
@@ -60,13 +62,12 @@ def random_room(random: np.random.Generator, sun: bool = True) -> Room:
     reflectance = 0.88 * areas_m2 @ reflectances[[0, 1, 2, 2, 2, 2]] / areas_m2.sum()
     lumens = sum(lamp.lumens * cct_to_rgb(lamp.cct_k) for lamp in lamps) + sum(map(outdoors.lumens_through, windows))
     bounced_cd_m2 = lumens * reflectance / (1 - reflectance) / (np.pi * areas_m2.sum())
-    lights: list[Lamp] = [*lamps, outdoors.sun] if outdoors.sun else [*lamps]
-    return Room(text, lights, windows if day else [], eye, bounced_cd_m2, use, day)
+    return Room(outdoors.describe() + text, lamps, windows if day else [], eye, bounced_cd_m2, use, day)
 
 
 def _lamps(
     use: str, size_m: np.ndarray, ceiling: Rectangle, eye: np.ndarray, random: np.random.Generator
-) -> list[Panel | Globe]:
+) -> list[Lamp]:
     if use == "home" and random.random() < 0.75:
         return [*random_bulbs(size_m, eye, int(random.integers(1, 5)), random)]
     grid = random_ceiling_grid(ceiling, tubes=random.random() < (0.3 if use == "home" else 0.75), random=random)
@@ -107,7 +108,7 @@ def _decorate(wall: Rectangle, random: np.random.Generator) -> str:
     return text
 
 
-def _furniture(size_m: np.ndarray, eye: np.ndarray, lamps: list[Panel | Globe], random: np.random.Generator) -> str:
+def _furniture(size_m: np.ndarray, eye: np.ndarray, lamps: list[Lamp], random: np.random.Generator) -> str:
     """Tables, seats, cupboards, pillars and partitions, clear of the camera and of hanging lamps."""
     keep_clear = np.array([eye, *(lamp.centre for lamp in lamps if isinstance(lamp, Globe))])
     margins_m = np.array([CAMERA_CLEARANCE_M, *[0.2] * (len(keep_clear) - 1)])[:, None]

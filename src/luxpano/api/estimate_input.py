@@ -1,0 +1,78 @@
+"""From the photo given to `estimate` to linear values with a projection."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from luxpano.api.geometry import InputGeometry
+from luxpano.core.errors import InputError
+from luxpano.core.files import PathLike
+from luxpano.imaging.colour import srgb_to_linear
+from luxpano.imaging.hdr_files import source_name
+from luxpano.imaging.image import HdrImage
+from luxpano.imaging.photos import Photo, PhotoSource, as_photo
+from luxpano.inference.photo_geometry import image_circle, panorama_kind, vertical_fov_deg
+
+LEAST_SIDE_PX = 16
+# Fewer pixels than this between these shares of white leave nothing to measure.
+LEAST_USABLE_SHARE, USABLE_CODES = 1e-4, (0.02, 0.97)
+
+
+def read_usable_photo(source: PhotoSource) -> Photo:
+    photo, name = as_photo(source), source_name(source)
+    height, width = photo.codes.shape[:2]
+    if min(height, width) < LEAST_SIDE_PX:
+        raise InputError(f"{name}: is only {width}x{height} pixels; give a photo of {LEAST_SIDE_PX} or more a side")
+    step = max(1, height // 512)
+    levels = photo.codes[::step, ::step] / photo.white_code
+    usable = ((levels > USABLE_CODES[0]) & (levels < USABLE_CODES[1])).any(axis=-1)
+    if np.mean(usable if photo.valid is None else usable & photo.valid[::step, ::step]) < LEAST_USABLE_SHARE:
+        raise InputError(
+            f"{name}: is all black or all white, so it says nothing about the light; give another exposure"
+        )
+    return photo
+
+
+def developed(photo: Photo, geometry: InputGeometry, name: str) -> tuple[HdrImage, str]:
+    """Linear values with white at 1, and their projection in words."""
+    return _projected(HdrImage(srgb_to_linear(photo.codes), valid=photo.valid), photo, geometry, name)
+
+
+def developed_with_profile(
+    source: PhotoSource, photo: Photo, profile_path: PathLike, geometry: InputGeometry
+) -> tuple[HdrImage, HdrImage, str]:
+    """As `developed`, through the camera's own response, and the same picture in cd/m2."""
+    from luxpano.capture.apply_profile import apply_profile
+    from luxpano.capture.frames import read_frame
+    from luxpano.capture.merge import merge_bracket
+    from luxpano.capture.profile import read_profile
+
+    if not isinstance(source, str | os.PathLike):
+        raise InputError("the photo: a profile needs the camera and exposure that a file records; give its path")
+    profile, frame, name = read_profile(profile_path), read_frame(Path(source)), source_name(source)
+    if not frame.exposure_s:
+        raise InputError(f"{name}: records no exposure time, which a profile needs; give the camera's own file")
+    merged = merge_bracket([frame], response=profile.response, single=True)
+    calibrated = apply_profile(merged, profile, name)
+    if calibrated.projection is None or geometry != InputGeometry():
+        calibrated, origin = _projected(calibrated, photo, geometry, name)
+    else:
+        origin = "the profile's lens"
+    linear = HdrImage(np.minimum(merged.pixels * frame.exposure, 1), projection=calibrated.projection)
+    return linear, calibrated, origin
+
+
+def _projected(image: HdrImage, photo: Photo, geometry: InputGeometry, name: str) -> tuple[HdrImage, str]:
+    """What the user leaves unsaid is read from the photo."""
+    kind = geometry.input_projection or (None if geometry.input_circle else panorama_kind(photo, name))
+    if kind in (None, "fisheye") and geometry.input_circle is None and (circle := image_circle(photo)):
+        geometry = replace(geometry, input_circle=(*circle.centre_xy, circle.radius_px))
+    kind = kind or ("fisheye" if geometry.input_circle or geometry.input_mapping else "perspective")
+    if kind == "perspective" and geometry.input_fov_deg is None:
+        geometry = replace(geometry, input_fov_deg=vertical_fov_deg(photo, name))
+    image, origin = replace(geometry, input_projection=kind).apply(image, name)
+    if kind == "perspective":
+        return image, f"perspective, {geometry.input_fov_deg:.0f} degrees high"
+    return image, f"fisheye, {origin}" if kind == "fisheye" else kind

@@ -1,0 +1,98 @@
+"""Fit the interval of `luxpano estimate` to a network's errors on validation scenes, and check its coverage."""
+
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy.optimize import minimize
+
+from luxpano.core.progress import track
+from luxpano.datasets.shards import Shards
+from luxpano.imaging.directions import UP
+from luxpano.inference.interval import COVERAGE, EXPOSURE_DATA_STOPS, SIGNS, bounds, half_width_stops
+from luxpano.models.recovery import on_plane, plane_weights_sr, recover
+from luxpano.training.indoor_task import IndoorTask
+from luxpano.training.processes import best_device
+from luxpano.training.sampling import to_device
+
+PHOTOS_AT_ONCE = 8
+FORWARD = (0.0, 1.0, 0.0)
+# Keeps each cause of error in play when a few validation scenes happen not to show it.
+LEAST_WEIGHT = 0.1
+FACTORS = np.geomspace(0.5, 4, 200)
+
+
+def calibrate_interval(task: IndoorTask, validation: Shards, photos_per_scene: int) -> dict[str, Any]:
+    """Notes for the checkpoint. With several scenes, each is checked against an interval fitted to the others."""
+    photos = simulated_estimates(task, validation, photos_per_scene)
+    parts = [
+        with_bounds(own, fit_weights(photos.drop(own.index) if len(own) < len(photos) else photos))
+        for _, own in photos.groupby("scene")
+    ]
+    return {"interval": fit_weights(photos), "interval_check": summarise(pd.concat(parts))}
+
+
+@torch.no_grad()
+def simulated_estimates(task: IndoorTask, scenes: Shards, photos_per_scene: int) -> pd.DataFrame:
+    """A line for each photo, through training's range of views, exposures and tone curves, and wrong exposure data."""
+    device = best_device()
+    task.to(device)
+    generator, frames = torch.Generator(device).manual_seed(0), []
+    up, forward = torch.tensor([UP, FORWARD], device=device)
+    rows = np.repeat(np.arange(len(scenes)), photos_per_scene)
+    for chosen in track(np.array_split(rows, -(-len(rows) // PHOTOS_AT_ONCE)), "Estimating"):
+        batch = task.make_batch(to_device(scenes.take(chosen), device), generator)
+        recovery = recover(task.network, batch["maps"])
+        normal = torch.where(recovery.seen.mean((1, 2, 3))[:, None] > 0.99, up, forward)
+        true = ((batch["truth"] + batch["unseen"]) * plane_weights_sr(normal, batch["truth"])).sum((1, 2, 3))
+        columns = {key: value.cpu().numpy() for key, value in (on_plane(recovery, normal) | {"true": true}).items()}
+        frames.append(pd.DataFrame(columns))
+    photos = pd.concat(frames, ignore_index=True).astype(float)
+    deviation_stops = EXPOSURE_DATA_STOPS / NormalDist().inv_cdf((1 + COVERAGE) / 2)
+    camera_error = 2 ** np.random.default_rng(0).normal(0, deviation_stops, len(rows))
+    ratio = camera_error * photos["true"].clip(1e-12) / photos["illuminance"]
+    shares = scenes.shares_to_weights("indoor", task.settings.shares)
+    return photos.assign(scene=scenes.column("name")[rows], share=shares[rows], true_over_estimate=ratio)
+
+
+def fit_weights(photos: pd.DataFrame) -> dict[str, float]:
+    """Maximum likelihood for Laplace errors finds what widens the interval; one factor then sets its coverage."""
+    errors_stops, signs = np.abs(np.log2(photos["true_over_estimate"].to_numpy())), _arrays(photos)
+
+    def named(values: np.ndarray) -> dict[str, float]:
+        return dict(zip(SIGNS, values.tolist(), strict=True))
+
+    def misfit(values: np.ndarray) -> float:
+        scale = half_width_stops(named(values), signs, EXPOSURE_DATA_STOPS) / -np.log(1 - COVERAGE)
+        return float(np.average(errors_stops / scale + np.log(scale), weights=signs["share"]))
+
+    shape = minimize(misfit, np.full(len(SIGNS), 0.5), bounds=[(LEAST_WEIGHT, 10)] * len(SIGNS)).x
+
+    def shortfall(factor: float) -> float:
+        return COVERAGE - np.average(_covered(named(factor * shape), signs), weights=signs["share"])
+
+    factor = next((factor for factor in FACTORS if shortfall(factor) <= 0), FACTORS[-1])
+    return named((factor * shape).round(4))
+
+
+def with_bounds(photos: pd.DataFrame, weights: dict[str, float]) -> pd.DataFrame:
+    low, high = bounds(weights, _arrays(photos), EXPOSURE_DATA_STOPS)
+    return photos.assign(covered=_covered(weights, _arrays(photos)), width_stops=np.log2(high / low))
+
+
+def summarise(photos: pd.DataFrame) -> dict[str, float]:
+    """Indoor scenes count as much as they do in training."""
+    median = float(np.quantile(photos["width_stops"], 0.5, weights=photos["share"], method="inverted_cdf"))
+    coverage = np.average(photos["covered"], weights=photos["share"])
+    return {"scenes": photos["scene"].nunique(), "coverage": round(coverage, 3), "median_width_stops": round(median, 2)}
+
+
+def _arrays(photos: pd.DataFrame) -> dict[str, np.ndarray]:
+    return {str(name): column.to_numpy() for name, column in photos.items()}
+
+
+def _covered(weights: dict[str, float], signs: dict[str, np.ndarray]) -> np.ndarray:
+    low, high = bounds(weights, signs, EXPOSURE_DATA_STOPS)
+    return (low <= signs["true_over_estimate"]) & (signs["true_over_estimate"] <= high)

@@ -1,0 +1,36 @@
+"""The fixup U-Net's tasks by name. A new task is one file, and one line here."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from luxpano.core.errors import InputError
+from luxpano.core.files import PathLike
+from luxpano.models.checkpoints import load_checkpoint
+from luxpano.models.fixup_unet import FixupUNet
+from luxpano.training.cct_task import CctTask
+from luxpano.training.illuminance_task import IlluminanceTask
+from luxpano.training.indoor_task import IndoorSettings, IndoorTask
+from luxpano.training.luminance_task import LuminanceTask
+from luxpano.training.recovery_task import RecoveryTask
+
+TASKS: dict[str, type[IndoorTask]] = {
+    "luminance": LuminanceTask,
+    "cct": CctTask,
+    "illuminance": IlluminanceTask,
+    "recovery": RecoveryTask,
+}
+
+
+def parse_task_settings(values: Mapping[str, Any], origin: str) -> IndoorSettings:
+    if str(values.get("task")) not in TASKS:
+        raise InputError(f"{origin}: task is {values.get('task')!r}; choose one of {', '.join(TASKS)}")
+    return TASKS[values["task"]].settings_type.parse(values, origin)
+
+
+def load_task(path: PathLike) -> tuple[IndoorTask, dict[str, Any]]:
+    """A trained task, and the notes on how it was trained."""
+    checkpoint = load_checkpoint(path)
+    if not isinstance(checkpoint.network, FixupUNet) or "training" not in checkpoint.notes:
+        raise InputError(f"{path}: is not a network of the indoor study; give weights from its training stages")
+    settings = parse_task_settings(checkpoint.notes["training"], f"{path}: training")
+    return TASKS[settings.task](settings, checkpoint.network).eval(), checkpoint.notes

@@ -1,0 +1,25 @@
+"""Gather real panoramas into shards, for the network that recovers clipped lights."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from luxpano.core.files import atomic_folder
+from luxpano.core.settings import Settings
+from luxpano.datasets.relative_panoramas import write_relative_panoramas
+from luxpano.datasets.scenes import folder_scenes
+from stages.common import BUILD, run_stage, section, section_values
+
+
+class RecoveryData(Settings):
+    height: int = Field(ge=16, le=2048, multiple_of=2)
+
+
+def main() -> None:
+    scenes = folder_scenes(Path(section_values("data")["panoramas"]))
+    with atomic_folder(BUILD / "recovery/data") as folder:
+        write_relative_panoramas(folder, scenes, section("recovery_data", RecoveryData).height)
+
+
+if __name__ == "__main__":
+    run_stage(main)
