@@ -75,6 +75,56 @@ shipped_sky:
     data: {height: 128, generated_train: 3000, generated_val: 0}
     train: {<<: *shipped_sky, sphere_height: 64, steps: 6000, batch_size: 16}
 
+capture:
+  # Point this at your own folder (laid out as in docs/capture.md), and nothing is simulated.
+  brackets: build/card
+  nadir_deg: 10 # the cap that hides the tripod
+  max_clipped_share: 0.005 # of a scene's light; above it the scene is dropped as oversaturated
+
+simulated_camera:
+  source: data/sample # only its training scenes are photographed
+  meter_noise: 0.005
+  seed: 0
+
+indoor_data:
+  # Panoramas in cd/m2. With `layout: laval`, files need not say so, zeros are the nadir, and train.txt, val.txt and
+  # test.txt give the split.
+  calibrated: {folder: build/captured/rooms, layout: luxpano}
+  # Turn this off with real data: one simulated scene marks every network as simulated.
+  add_rendered_rooms: true
+  # Panoramas in cd/m2, each with a camera's JPEG of the same name, as in the Theta set.
+  other_camera: {folder: build/indoor/rooms/paired, layout: luxpano}
+
+indoor_train:
+  # A variant is `common`, then its task's entry in `tasks`, then its line here. Each scale's `run` picks variants.
+  common: {max_gradient_norm: 1, weight_decay: 0.01, most_noise: 0.02}
+  tasks: {luminance: {scale_weight: 0.02}}
+  variants:
+    luminance_linear: {task: luminance, degradation: linear}
+    luminance_gamma: {task: luminance, degradation: gamma}
+    luminance_quantised: {task: luminance, degradation: quantised}
+    luminance_noise: {task: luminance, degradation: noise}
+    luminance_all: {task: luminance, degradation: all}
+    cct: {task: cct}
+    hdr_180: {task: illuminance, input: hdr, fov_deg: [180, 180]}
+    hdr_120: {task: illuminance, input: hdr, fov_deg: [120, 120]}
+    hdr_60: {task: illuminance, input: hdr, fov_deg: [60, 60]}
+    hdr_60_120: {task: illuminance, input: hdr, fov_deg: [60, 120]}
+    ldr_scale_180: {task: illuminance, input: ldr_scale, fov_deg: [180, 180]}
+    ldr_scale_120: {task: illuminance, input: ldr_scale, fov_deg: [120, 120]}
+    ldr_scale_60: {task: illuminance, input: ldr_scale, fov_deg: [60, 60]}
+    ldr_scale_60_120: {task: illuminance, input: ldr_scale, fov_deg: [60, 120]}
+    ldr_180: {task: illuminance, input: ldr, fov_deg: [180, 180]}
+    ldr_120: {task: illuminance, input: ldr, fov_deg: [120, 120]}
+    ldr_60: {task: illuminance, input: ldr, fov_deg: [60, 60]}
+    ldr_60_120: {task: illuminance, input: ldr, fov_deg: [60, 120]}
+    degraded_120: {task: illuminance, input: ldr, fov_deg: [120, 120], degradation: all}
+  # Table 3: these are tested on the other camera, then fine-tuned on it.
+  adapted: [luminance_all, cct, degraded_120]
+
+# The network behind `luxpano estimate`, trained on data.panoramas.
+recovery_train: {lr: 1.0e-3, weight_decay: 0.01, max_gradient_norm: 1, indoor_share: 0.8, validations: 1, validation_rows: 32}
+
 scales:
   quick:
     sky_data: {height: 64, generated_train: 800, generated_val: 24}
@@ -87,6 +137,20 @@ scales:
       batch_scale: 0.25
       ablation_steps: 80
       skip: [rec_perc, rec_adv, rec_perc_dog, rec_adv_dog, rec_adv_perc, case_b, height_48, v_10, v_5000]
+    simulated_camera: {sensor_px: 320, skies: 5, rooms: 3, calibration_panoramas: 8, calibration_scenes: 10, minor_aperture_scenes: 4}
+    capture: {sky_height: 64, room_height: 128}
+    indoor_rooms: {count: 200, paired_count: 30, height: 32}
+    indoor_data: {height: 32}
+    indoor_train:
+      common: {steps: 500, batch_size: 16, lr: 1.5e-3, network: {width: 8, levels: 3, blocks: 1}, validations: 1, validation_rows: 32}
+      tasks: {illuminance: {crop_height: 24}}
+      fine_tuning: {steps: 50, lr: 5.0e-4}
+      run: [luminance_linear, luminance_all, cct, hdr_120, ldr_scale_120, ldr_120]
+    indoor_evaluate: {headings: 4}
+    recovery_data: {height: 64}
+    recovery_train: {steps: 400, batch_size: 8, map_height: 32, network: {width: 8, levels: 3, blocks: 1}}
+    recovery_evaluate: {photos_per_scene: 48}
+
   study:
     sky_data: {height: 128, generated_train: 4000, generated_val: 100}
     sky_inputs: {heights: [32, 40, 48], draws: 4, most_validation_scenes: 200}
@@ -94,7 +158,40 @@ scales:
       {steps: 2000, schedule: cosine, width_scale: 0.5, sunpose_hidden: 1024, pretraining_share: 0.5,
        perceptual_share: 0.25, sphere_height: 64, width: 32}
     sky_study: {lr_scale: 5}
-  paper: # 1000 passes over 24,000 skies
+    simulated_camera: {sensor_px: 512, skies: 8, rooms: 4, calibration_panoramas: 8, calibration_scenes: 40, minor_aperture_scenes: 12}
+    capture: {sky_height: 128, room_height: 256}
+    indoor_rooms: {count: 2000, paired_count: 74, height: 64}
+    indoor_data: {height: 64}
+    indoor_train:
+      common: {steps: 2000, batch_size: 32, lr: 1.0e-3, network: {width: 16, levels: 4, blocks: 1}, validations: 2}
+      tasks: {illuminance: {crop_height: 48, steps: 1500}}
+      fine_tuning: {steps: 200, lr: 2.0e-4}
+      run: &every_indoor_variant
+        [luminance_linear, luminance_gamma, luminance_quantised, luminance_noise, luminance_all, cct,
+         hdr_180, hdr_120, hdr_60, hdr_60_120, ldr_scale_180, ldr_scale_120, ldr_scale_60, ldr_scale_60_120,
+         ldr_180, ldr_120, ldr_60, ldr_60_120]
+    indoor_evaluate: {headings: 8}
+    recovery_data: {height: 256}
+    recovery_train: {steps: 1500, batch_size: 16, map_height: 32, network: {width: 8, levels: 3, blocks: 1}}
+    recovery_evaluate: {photos_per_scene: 160}
+
+  paper:
+    # 1000 passes over 24,000 skies
     sky_data: {height: 128, generated_train: 24000, generated_val: 500}
     sky_inputs: {heights: [32, 40, 48], draws: 1, most_validation_scenes: 1000}
     train: {steps: 750000, schedule: constant, validations: 100, validation_rows: 512}
+    # the paper's numbers of calibration scenes; the sample panoramas do not repay a larger simulated sensor
+    simulated_camera: {sensor_px: 768, skies: 8, rooms: 4, calibration_panoramas: 8, calibration_scenes: 135, minor_aperture_scenes: 43}
+    capture: {sky_height: 256, room_height: null} # null: the camera's own resolution
+    indoor_rooms: {count: 2362, paired_count: 74, height: 256}
+    indoor_data: {height: 64}
+    indoor_train:
+      # The published network, batch and crops. The paper gives no length of training; its rate of 1e-6 needs far more.
+      common: {steps: 30000, batch_size: 64, lr: 1.0e-4, network: {width: 32, levels: 5, blocks: 3}}
+      tasks: {illuminance: {crop_height: 120}}
+      fine_tuning: {steps: 500, lr: 2.0e-5}
+      run: *every_indoor_variant
+    indoor_evaluate: {headings: 8}
+    recovery_data: {height: 256}
+    recovery_train: {steps: 1500, batch_size: 16, map_height: 32, network: {width: 8, levels: 3, blocks: 1}}
+    recovery_evaluate: {photos_per_scene: 160}

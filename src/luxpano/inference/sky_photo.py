@@ -51,7 +51,7 @@ def _guess_projection(photo: Photo, name: str) -> PhotoProjection:
     shapes: dict[PhotoProjection, int] = {"latlong": 2, "skydome": 4}
     for projection, aspect in shapes.items():
         if abs(width / aspect - height) <= max(1, ASPECT_TOLERANCE * height):
-            if not photo.is_panorama and not _wraps_round(photo):
+            if not photo.is_panorama and not wraps_round(photo):
                 raise InputError(
                     f"{name}: is not a 360-degree panorama, since its sides do not meet; use `luxpano estimate` for an "
                     f"ordinary photo, or --projection {projection} if it is one"
@@ -67,7 +67,7 @@ def _guess_projection(photo: Photo, name: str) -> PhotoProjection:
     return "fisheye"
 
 
-def _wraps_round(photo: Photo) -> bool:
+def wraps_round(photo: Photo) -> bool:
     left, next_to_left, next_to_right, right = (photo.codes[:, column] / photo.white_code for column in (0, 1, -2, -1))
     ordinary_step = max(np.abs(left - next_to_left).mean(), np.abs(right - next_to_right).mean())
     excess_step = np.abs(left - right).mean() - 2 * ordinary_step

@@ -1,0 +1,408 @@
+# Each stage lists its data, then the code that it imports; tests/stages/test_declarations.py checks the second list.
+stages:
+  simulate_capture:
+    desc: Photograph training panoramas into DNG brackets, with a chroma meter's table.
+    cmd: python -m stages.simulate_capture
+    deps:
+      - ${simulated_camera.source}
+      - stages/common.py
+      - stages/simulate_capture.py
+      - src/luxpano/core
+      - src/luxpano/imaging
+      - src/luxpano/photometry
+      - src/luxpano/capture
+      - src/luxpano/simulation
+      - src/luxpano/datasets/scenes.py
+    params:
+      - capture.brackets
+      - simulated_camera
+      - scales.${scale}.simulated_camera
+    outs:
+      - build/card
+      - build/card-truth.json
+
+  calibrate:
+    desc: Fit lens, vignetting and per-aperture gains to the meter (Bolduc figures 9 and 10).
+    cmd: python -m stages.calibrate
+    deps:
+      - ${capture.brackets}
+      - stages/calibrate.py
+      - stages/common.py
+      - src/luxpano/core
+      - src/luxpano/imaging
+      - src/luxpano/photometry
+      - src/luxpano/quality
+      - src/luxpano/capture
+      - src/luxpano/reports/calibration.py
+      - src/luxpano/reports/regressions.py
+      - src/luxpano/reports/tables.py
+      - src/luxpano/reports/tables_text.py
+    params:
+      - capture.brackets
+    outs:
+      - build/calibration
+    plots:
+      - plots/calibration_regressions.png: {cache: false}
+      - plots/calibration_chains.png: {cache: false}
+
+  develop:
+    desc: Merge, calibrate, unwrap or stitch every scene, and drop the oversaturated.
+    cmd: python -m stages.develop
+    deps:
+      - ${capture.brackets}
+      - build/calibration/profile.json
+      - stages/common.py
+      - stages/develop.py
+      - src/luxpano/core
+      - src/luxpano/imaging
+      - src/luxpano/photometry
+      - src/luxpano/capture
+    params:
+      - capture
+      - scales.${scale}.capture
+    outs:
+      - build/captured
+
+  score_capture:
+    desc: Bolduc Table 4, and the error against the simulator's truth where there is one.
+    cmd: python -m stages.score_capture
+    deps:
+      - build/calibration/profile.json
+      - build/captured/scenes.json
+      - build/card-truth.json
+      - stages/common.py
+      - stages/score_capture.py
+      - src/luxpano/core
+      - src/luxpano/imaging
+      - src/luxpano/photometry
+      - src/luxpano/quality
+      - src/luxpano/capture
+      - src/luxpano/reports/calibration.py
+      - src/luxpano/reports/capture_scores.py
+      - src/luxpano/reports/regressions.py
+      - src/luxpano/reports/tables.py
+      - src/luxpano/reports/tables_text.py
+    params:
+      - scale
+    outs:
+      - metrics/captured_scenes.csv: {cache: false}
+      - metrics/tables/calibration.md: {cache: false}
+      - metrics/tables/calibration.tex: {cache: false}
+    metrics:
+      - metrics/calibration.json: {cache: false}
+
+  panoramas:
+    desc: List the real panoramas and their splits, after the Poly Haven download if it is asked for.
+    cmd: python -m stages.panoramas
+    deps:
+      - ${data.panoramas}
+      - stages/common.py
+      - stages/given.py
+      - stages/panoramas.py
+      - src/luxpano/core
+      - src/luxpano/imaging
+      - src/luxpano/datasets/poly_haven.py
+      - src/luxpano/datasets/poly_haven_locations.py
+      - src/luxpano/datasets/scenes.py
+    params:
+      - data.poly_haven
+    outs:
+      - build/panoramas.csv
+
+  sky_data:
+    desc: Gather real, captured and generated skies into shards.
+    cmd: python -m stages.sky_data
+    deps:
+      - ${data.panoramas}
+      - ${data.laval_sky}
+      - build/panoramas.csv
+      - build/captured/skies
+      - stages/common.py
+      - stages/given.py
+      - stages/sky_data.py
+      - src/luxpano/core
+      - src/luxpano/imaging
+      - src/luxpano/simulation/skies.py
+      - src/luxpano/simulation/sky_atmosphere.py
+      - src/luxpano/simulation/sky_foreground.py
+      - src/luxpano/datasets
+    params:
+      - scales.${scale}.sky_data
+    outs:
+      - build/sky/data
+
+  sky_inputs:
+    desc: Tone-map and bracket the held-out skies, and export the test photos for outside methods.
+    cmd: python -m stages.sky_inputs
+    deps:
+      - build/sky/data
+      - ${data.paired_brackets}
+      - stages/common.py
+      - stages/given.py
+      - stages/sky_inputs.py
+      - src/luxpano/core
+      - src/luxpano/imaging
+      - src/luxpano/ldr
+      - src/luxpano/quality
+      - src/luxpano/capture
+      - src/luxpano/simulation
+      - src/luxpano/datasets
+    params:
+      - scales.${scale}.sky_inputs
+    outs:
+      - build/sky/inputs
+      - build/sky/test_photos
+
+  sky_train:
+    desc: Train each row of the sky tables. Rows whose settings have not changed are reused.
+    cmd: python -m stages.sky_train
+    deps:
+      - build/sky/data
+      - ${data.dorf_curves}
+      - ${data.vgg16}
+      - ${data.resnet18}
+      - stages/common.py
+      - stages/given.py
+      - stages/sky_train.py
+      - stages/training.py
+      - src/luxpano/core
+      - src/luxpano/imaging
+      - src/luxpano/ldr
+      - src/luxpano/quality
+      - src/luxpano/datasets/shards.py
+      - src/luxpano/models
+      - src/luxpano/training
+    params:
+      - train
+      - sky_study
+      - scales.${scale}.train
+      - scales.${scale}.sky_study
+      - compute.processes
+    outs:
+      - build/sky/models
+
+  sky_evaluate:
+    desc: Score baselines, trained rows and outside methods on every photo.
+    cmd: python -m stages.sky_evaluate
+    deps:
+      - build/sky/models
+      - build/sky/inputs
+      - ${data.rivals}
+      - stages/common.py
+      - stages/given.py
+      - stages/sky_evaluate.py
+      - stages/sky_train.py
+      - stages/training.py
+      - src/luxpano/core
+      - src/luxpano/imaging
+      - src/luxpano/ldr
+      - src/luxpano/quality
+      - src/luxpano/capture
+      - src/luxpano/simulation
+      - src/luxpano/datasets
+      - src/luxpano/models
+      - src/luxpano/training
+      - src/luxpano/inference/sky_baselines.py
+      - src/luxpano/reports/sky_evaluation.py
+    params:
+      - sky_study.tables
+    outs:
+      - build/sky/scores
+
+  sky_report:
+    desc: Shin's Tables 2 to 8, figures 5 to 13, and the report that gathers them.
+    cmd: python -m stages.sky_report
+    deps:
+      - build/sky/scores
+      - stages/common.py
+      - stages/sky_report.py
+      - src/luxpano/core
+      - src/luxpano/imaging
+      - src/luxpano/photometry
+      - src/luxpano/quality
+      - src/luxpano/reports
+    params:
+      - scale
+    outs:
+      - metrics/tables/sky: {cache: false}
+      - metrics/sky_report.md: {cache: false}
+    metrics:
+      - metrics/sky.json: {cache: false}
+    plots:
+      - plots/sky: {cache: false}
+      - plots/sky_losses.csv: {cache: false, x: step, y: shin, title: Training loss of the sky paper's model}
+
+  indoor_rooms:
+    desc: Render rooms with Radiance, and photograph some with another camera.
+    cmd: python -m stages.indoor_rooms
+    deps:
+      - stages/common.py
+      - stages/indoor_rooms.py
+      - src/luxpano/core
+      - src/luxpano/imaging
+      - src/luxpano/photometry
+      - src/luxpano/simulation
+      - src/luxpano/datasets/rendered_rooms.py
+      - src/luxpano/datasets/scenes.py
+    params:
+      - scales.${scale}.indoor_rooms
+    outs:
+      - build/indoor/rooms
+
+  indoor_dataset:
+    desc: Gather panoramas in cd/m2, and find their levels, colours and light sources.
+    cmd: python -m stages.indoor_dataset
+    deps:
+      - build/indoor/rooms
+      - ${indoor_data.calibrated.folder}
+      - ${indoor_data.other_camera.folder}
+      - stages/common.py
+      - stages/indoor_dataset.py
+      - src/luxpano/core
+      - src/luxpano/imaging
+      - src/luxpano/photometry
+      - src/luxpano/datasets
+    params:
+      - indoor_data
+      - scales.${scale}.indoor_data
+    outs:
+      - build/indoor/data
+
+  indoor_train:
+    desc: Train the luminance, CCT and illuminance networks, and fine-tune some for the other camera.
+    cmd: python -m stages.indoor_train
+    deps:
+      - build/indoor/data
+      - stages/common.py
+      - stages/indoor_train.py
+      - stages/training.py
+      - src/luxpano/core
+      - src/luxpano/imaging
+      - src/luxpano/photometry
+      - src/luxpano/ldr
+      - src/luxpano/quality
+      - src/luxpano/datasets
+      - src/luxpano/models
+      - src/luxpano/training
+    params:
+      - indoor_train
+      - scales.${scale}.indoor_train
+    outs:
+      - build/indoor/models
+
+  indoor_evaluate:
+    desc: Score each network and its baselines on the test rooms.
+    cmd: python -m stages.indoor_evaluate
+    deps:
+      - build/indoor/data
+      - build/indoor/models
+      - stages/common.py
+      - stages/indoor_evaluate.py
+      - src/luxpano/core
+      - src/luxpano/imaging
+      - src/luxpano/photometry
+      - src/luxpano/ldr
+      - src/luxpano/quality
+      - src/luxpano/datasets
+      - src/luxpano/models
+      - src/luxpano/training
+      - src/luxpano/reports/indoor_results.py
+      - src/luxpano/reports/indoor_scores.py
+    params:
+      - indoor_train
+      - scales.${scale}.indoor_train
+      - scales.${scale}.indoor_evaluate
+    outs:
+      - build/indoor/scores
+
+  recovery_dataset:
+    desc: Gather real panoramas for the recovery of clipped lights.
+    cmd: python -m stages.recovery_dataset
+    deps:
+      - ${data.panoramas}
+      - build/panoramas.csv
+      - stages/common.py
+      - stages/recovery_dataset.py
+      - src/luxpano/core
+      - src/luxpano/imaging
+      - src/luxpano/simulation/skies.py
+      - src/luxpano/simulation/sky_atmosphere.py
+      - src/luxpano/simulation/sky_foreground.py
+      - src/luxpano/datasets
+    params:
+      - data.panoramas
+      - scales.${scale}.recovery_data
+    outs:
+      - build/recovery/data
+
+  recovery_train:
+    desc: Train the network behind luxpano estimate.
+    cmd: python -m stages.recovery_train
+    deps:
+      - build/recovery/data
+      - stages/common.py
+      - stages/recovery_train.py
+      - stages/training.py
+      - src/luxpano/core
+      - src/luxpano/imaging
+      - src/luxpano/photometry
+      - src/luxpano/ldr
+      - src/luxpano/quality
+      - src/luxpano/datasets
+      - src/luxpano/models
+      - src/luxpano/training
+    params:
+      - recovery_train
+      - scales.${scale}.recovery_train
+    outs:
+      - build/recovery/models
+
+  recovery_evaluate:
+    desc: Fit that network's interval on validation scenes, and score it on test scenes.
+    cmd: python -m stages.recovery_evaluate
+    deps:
+      - build/recovery/data
+      - build/recovery/models
+      - stages/common.py
+      - stages/recovery_evaluate.py
+      - src/luxpano/core
+      - src/luxpano/imaging
+      - src/luxpano/photometry
+      - src/luxpano/ldr
+      - src/luxpano/quality
+      - src/luxpano/datasets/shards.py
+      - src/luxpano/models
+      - src/luxpano/training
+      - src/luxpano/inference/interval.py
+      - src/luxpano/inference/interval_fit.py
+      - src/luxpano/reports/indoor_results.py
+      - src/luxpano/reports/indoor_scores.py
+    params:
+      - scales.${scale}.recovery_evaluate
+    outs:
+      - build/recovery/scores
+
+  indoor_report:
+    desc: Tables 1 to 3 and the figures of Bolduc et al., sections 4 to 6.
+    cmd: python -m stages.indoor_report
+    deps:
+      - build/indoor/data
+      - build/indoor/scores
+      - build/recovery/scores
+      - stages/common.py
+      - stages/indoor_report.py
+      - src/luxpano/core
+      - src/luxpano/imaging
+      - src/luxpano/photometry
+      - src/luxpano/quality
+      - src/luxpano/datasets
+      - src/luxpano/reports
+    params:
+      - scale
+    outs:
+      - build/indoor/analysis
+      - metrics/tables/indoor: {cache: false}
+    metrics:
+      - metrics/indoor.json: {cache: false}
+    plots:
+      - plots/indoor: {cache: false}
