@@ -42,7 +42,8 @@ def _fill(card: Path, settings: CampaignSettings) -> list[dict]:
         elif job.kind != "overlaps":
             truth.append({"kind": job.kind, **reading, "left_out": job.panorama not in fitted})
     write_csv(card / "readings.csv", readings)
-    write_csv(card / ND_FILE, [{"frames": "skies/*/*.dng", **dict(zip("RGB", Camera().nd_gains, strict=True))}])
+    if settings.skies:
+        write_csv(card / ND_FILE, [{"frames": "skies/*", **dict(zip("RGB", Camera().nd_gains, strict=True))}])
     return truth
 
 

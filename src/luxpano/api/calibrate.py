@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
-
 from luxpano.capture.calibration import Calibration, Point, fit_calibration
 from luxpano.capture.frames import Overrides
 from luxpano.capture.observations import MeterView, observe
@@ -50,7 +48,7 @@ def calibrate(
     meter = MeterView.parse({"is_spot": known[0].is_spot, "spot": spot, "facing": facing}, "calibrate")
     if len(board) != 2 or min(board) < 3:
         raise InputError("--board: give the inner corners across and down, at least 3 each, such as 9x6")
-    overrides = Overrides(tuple(times_s), f_number, iso, None if nd is None else tuple(np.ravel(nd)), nd_frames)
+    overrides = Overrides.from_options(times_s, f_number, iso, nd, nd_frames)
     scenes = find_pictures(pictures, overrides).whole()
     sources = OpticsSources(
         overlaps=() if overlaps is None else find_pictures(overlaps, overrides).whole_scenes(),
@@ -65,7 +63,7 @@ def calibrate(
         check_output(output, [readings, *(file for picture in [*scenes, *sources.pictures] for file in picture.files)])
     pairs = pair_readings(scenes, known)
     response = response_of(scenes)
-    optics = measure_optics(sources, scenes, response)
+    optics = measure_optics(sources, [] if facing else scenes, response)
     points = [
         Point(pair.scene, observe(pair.picture, optics, response, meter), pair.reading)
         for pair in track(pairs, "Measuring scenes")
@@ -73,12 +71,12 @@ def calibrate(
     calibration = fit_calibration(points, optics)
     if calibration.profile.gains_hold_vignetting:
         warn("vignetting was not measured, so the gains make up only its mean; give --overlaps or --flat-field")
+    if output is not None:
+        calibration.profile.write(output)
     if report is not None:
         from luxpano.reports.calibration import write_report
 
         write_report(calibration, Path(report))
-    if output is not None:
-        calibration.profile.write(output)
     return calibration
 
 

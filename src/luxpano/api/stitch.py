@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
+from luxpano.capture.card import names_a_folder
 from luxpano.capture.frames import Overrides
 from luxpano.capture.pictures import Picture, Response, Shoot, Sources, find_pictures, loaded, response_of
 from luxpano.capture.profile import Profile, read_profile
@@ -14,9 +13,8 @@ from luxpano.capture.stitching import Rig, StitchSettings, stitch_views
 from luxpano.capture.views import prepare_views
 from luxpano.core.errors import InputError
 from luxpano.core.files import PathLike, check_output
-from luxpano.imaging.hdr_files import HDR_SUFFIXES, check_hdr_suffix, write_hdr
+from luxpano.imaging.hdr_files import check_hdr_suffix, write_hdr
 from luxpano.imaging.image import HdrImage
-from luxpano.imaging.photos import PHOTO_SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -54,12 +52,12 @@ def stitch(
     settings = StitchSettings.parse(values, "stitch")
     camera = None if profile is None else read_profile(profile)
     rig = poses if poses is None or isinstance(poses, Rig) else Rig.read(poses)
-    overrides = Overrides(tuple(times_s), f_number, iso, None if nd is None else tuple(np.ravel(nd)), nd_frames)
+    overrides = Overrides.from_options(times_s, f_number, iso, nd, nd_frames)
     shoot = find_pictures(views, overrides)
     inputs = [profile, poses, *(file for picture in shoot.pictures for file in picture.files)]
     if save_poses is not None:
         check_output(save_poses, inputs)
-    if output is not None and _is_folder(Path(output)):
+    if output is not None and names_a_folder(Path(output)):
         scenes = _scenes(shoot, views_per_scene)
         targets = [check_output(Path(output) / name, inputs) for name in _file_names(scenes)]
         job = _Job(settings, camera, None if camera else response_of(shoot.pictures), rig, save_poses)
@@ -91,10 +89,6 @@ class _Job:
             rig.write(self.save_poses)
             self.save_poses = None
         return panorama
-
-
-def _is_folder(output: Path) -> bool:
-    return output.is_dir() or output.suffix.lower() not in (*HDR_SUFFIXES, *PHOTO_SUFFIXES)
 
 
 def _scenes(shoot: Shoot, count: int | None) -> list[list[Picture]]:

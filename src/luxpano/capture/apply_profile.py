@@ -9,7 +9,7 @@ import numpy as np
 
 from luxpano.capture.frames import Frame
 from luxpano.capture.merge import merge_bracket
-from luxpano.capture.profile import Profile
+from luxpano.capture.profile import InputKind, Profile
 from luxpano.capture.vignetting import Vignetting, corrected
 from luxpano.core.errors import InputError
 from luxpano.imaging.colour import luminance
@@ -76,7 +76,7 @@ def lens_for(optics: Lens, height: int, width: int, name: object) -> Lens:
     return optics.scaled(factor, height, width)
 
 
-def input_kind(image: HdrImage) -> str:
+def input_kind(image: HdrImage) -> InputKind:
     return "jpeg" if "response" in image.metadata else "raw" if "exposures_s" in image.metadata else "hdr"
 
 

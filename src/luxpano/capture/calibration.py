@@ -53,7 +53,8 @@ def fit_calibration(points: Sequence[Point], optics: Optics) -> Calibration:
     _check_one_camera(points)
     groups = _by_aperture([_with_clipping_noted(point) for point in points])
     groups.sort(key=lambda group: (len(_used(group)), group[0].observation.f_number or 0), reverse=True)
-    reference, apertures, judged = groups[0], [], []
+    reference, judged = groups[0], []
+    apertures: list[Aperture] = []
     for group in groups:
         if not _used(group):
             label = aperture_label(group[0].observation.f_number)
@@ -108,7 +109,7 @@ def _by_aperture(points: Sequence[Point]) -> list[list[Point]]:
             groups.append([point])
         elif any(other.scene == point.scene for other in group):
             raise InputError(
-                f"{point.scene}: has two pictures at {aperture_label(f_number)}; keep the one that faces as the meter did"
+                f"{point.scene}: has two pictures at {aperture_label(f_number)}; keep the one beside the meter"
             )
         else:
             group.append(point)
@@ -202,7 +203,7 @@ def _check_one_camera(points: Sequence[Point]) -> None:
             found, wanted = getattr(point.observation, trait), getattr(first.observation, trait)
             if found != wanted:
                 raise InputError(
-                    f"{point.scene}: its {trait} is {found}, but that of {first.scene} is {wanted}; calibrate each alone"
+                    f"{point.scene}: its {trait} is {found}, but that of {first.scene} is {wanted}; use one kind"
                 )
         if not same_response(point.observation.response, first.observation.response):
             raise InputError(f"{point.scene}: was merged under another response than {first.scene}; give the frames")

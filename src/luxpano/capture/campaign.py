@@ -6,6 +6,7 @@ skies/NAME/         one bracket, pointing up         nd-filter.csv   optional: f
 rooms/NAME/         the views of one panorama
 """
 
+import glob
 import json
 import warnings
 from collections.abc import Callable
@@ -36,26 +37,37 @@ class Campaign:
     root: Path
     scratch: Path
     code: str
-    overrides: Overrides
+    nd_frames: str = ""
+    nd_gains: tuple[float, ...] = ()
 
     @classmethod
     def open(cls, root: Path, scratch: Path) -> "Campaign":
         if not (root / "calibration").is_dir():
             raise InputError(f"{root}: has no calibration folder; lay it out as docs/capture.md describes")
-        overrides = Overrides()
+        campaign = cls(root.absolute(), scratch.absolute(), code_digest(*CODE))
         if (root / ND_FILE).exists():
             row, *more = read_table(root / ND_FILE, ND_COLUMNS, required=list(ND_COLUMNS))
             if more:
                 raise InputError(f"{more[0].where}: a second filter; keep one")
-            overrides = Overrides(nd_gains=tuple(map(row.number, "RGB")), nd_frames=row.text("frames"))
-        return cls(root.absolute(), scratch.absolute(), code_digest(*CODE), overrides)
+            campaign = replace(campaign, nd_frames=row.text("frames"), nd_gains=tuple(map(row.number, "RGB")))
+            if min(campaign.nd_gains) < 1:
+                raise InputError(f"{row.where}: a factor below 1; give what the filter divides light by, such as 1000")
+            if not any(map(campaign.overrides.is_filtered, campaign.root.rglob("*"))):
+                raise InputError(f"{row.where}: no frame matches {campaign.nd_frames!r}; give a pattern like skies/*")
+        return campaign
 
     def scene_folders(self, kind: str) -> list[Path]:
         return sorted(folder for folder in (self.root / kind).glob("[!.]*") if folder.is_dir())
 
+    @property
+    def overrides(self) -> Overrides:
+        # The pattern is anchored, so that the names of folders above the campaign never match it.
+        pattern = f"{glob.escape(self.root.as_posix())}/*{self.nd_frames}"
+        return Overrides(nd_gains=self.nd_gains, nd_frames=pattern) if self.nd_gains else Overrides()
+
     def pictures(self, folder: Path) -> Shoot:
-        is_filtered = self.overrides.nd_gains and any(map(self.overrides.is_filtered, folder.rglob("*")))
-        return find_pictures(folder, self.overrides if is_filtered else None)
+        overrides = self.overrides
+        return find_pictures(folder, overrides if any(map(overrides.is_filtered, folder.rglob("*"))) else None)
 
     def cached(self, files: list[Path], settings: object, work: Callable[[Path], Any]) -> tuple[Path, Any, list[str]]:
         """The folder that `work` filled, what it returned, and its warnings, which a worker cannot print."""
@@ -67,7 +79,7 @@ class Campaign:
             write_json(folder / "result.json", [result, [self.shortened(warning.message) for warning in caught]])
 
         names = [file.relative_to(self.root) for file in files]
-        key = scratch_key(self.code, vars(self.overrides), names, content_digest(*files), settings)
+        key = scratch_key(self.code, self.nd_frames, self.nd_gains, names, content_digest(*files), settings)
         folder = cached_folder(self.scratch / key, fill)
         result, notes = json.loads((folder / "result.json").read_bytes())
         return folder, result, notes

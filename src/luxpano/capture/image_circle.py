@@ -9,6 +9,7 @@ SEARCH_SIZE_PX = 480
 RAYS = 360
 TRIALS = 400
 MIN_RAYS = 40
+MIN_RIM_SHARE = 0.45
 # Light scattered in the barrel leaves rings outside the circle, at a few per cent of the picture's level.
 FLARE_LEVEL = 0.03
 MAX_OUTSIDE_LEVEL = 0.12
@@ -82,7 +83,12 @@ def _consensus_circle(edges: np.ndarray, shape: tuple[int, ...]) -> np.ndarray |
     centred = np.linalg.norm(circles[:, :2] - np.array(shape[::-1]) / 2, axis=1) < 0.15 * min(shape)
     agree = (np.abs(_distances_px(edges, circles)) < 1.5) & centred[:, None]
     best = agree[agree.sum(axis=1).argmax()]
-    return _fit_circles(edges[best]) if best.sum() >= max(MIN_RAYS, 0.3 * len(edges)) else None
+    if best.sum() < MIN_RAYS:
+        return None
+    circle = _fit_circles(edges[best])
+    rim = _rays(circle[:2], circle[2:])[:, 0]
+    rays_in_frame = ((rim >= 0) & (rim < shape[::-1])).all(axis=1).sum()
+    return circle if best.sum() >= MIN_RIM_SHARE * rays_in_frame else None
 
 
 def _is_dark_outside(grey: np.ndarray, circle: np.ndarray) -> bool:

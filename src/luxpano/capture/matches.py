@@ -97,7 +97,7 @@ def match_patches(views: Sequence[View], lenses: Sequence[Lens]) -> list[Matches
         logs = np.where(usable, masked_blur(log_preview(view, usable), usable, 0.5), np.nan)
         own[facing] = sample(logs, view.preview_lens(lens), directions[facing]).reshape(-1, *own.shape[1:])
     found = []
-    for first, second, both in shared(np.isfinite(patches).all(axis=(2, 3)), angles):
+    for first, second, both in shared(np.isfinite(patches.sum(axis=(2, 3))), angles):
         shifts_px, whitening = _shifts(patches[first, both], patches[second, both])
         moved = centres[both] + pixel_rad * np.einsum("ni,nij->nj", shifts_px, axes[both])
         first_xy = np.stack(lenses[first].directions_to_pixels(centres[both])[:2], axis=-1)

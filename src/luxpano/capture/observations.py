@@ -8,7 +8,7 @@ import numpy as np
 from luxpano.capture.apply_profile import corrected_image, input_kind
 from luxpano.capture.optics import Optics
 from luxpano.capture.pictures import Picture, Response
-from luxpano.capture.profile import Triple
+from luxpano.capture.profile import InputKind, Triple
 from luxpano.core.errors import InputError
 from luxpano.core.settings import Settings
 from luxpano.imaging.colour import luminance
@@ -40,7 +40,7 @@ class Observation(Settings):
     f_number: float | None = None
     camera: str | None = None
     lens: str | None = None
-    input: Literal["raw", "jpeg", "hdr"] = "raw"
+    input: InputKind = "raw"
     response: list[float] | None = None
     holds_vignetting: bool = False
 

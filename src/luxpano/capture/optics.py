@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from luxpano.capture.merge import merge_bracket
 from luxpano.capture.overlap import fit_flat_field, fit_overlaps
 from luxpano.capture.pictures import Picture, Response, loaded
 from luxpano.capture.poses import solve_poses
-from luxpano.capture.profile import StoredLens, aperture_label, same_aperture
+from luxpano.capture.profile import OpticsSource, StoredLens, aperture_label, same_aperture
 from luxpano.capture.views import View, prepare_views, starting_lenses, turned_to
 from luxpano.capture.vignetting import Vignetting
 from luxpano.core.errors import InputError
@@ -36,7 +35,7 @@ class Optics(Settings):
     """`lens` is in the sensor's orientation, and None where the pictures are not from a circular fisheye."""
 
     lens: StoredLens | None = None
-    source: Literal["assumed", "stated", "overlapping views", "chessboard"] = "assumed"
+    source: OpticsSource = "assumed"
     vignettings: tuple[tuple[float | None, Vignetting], ...] = ()
 
     def vignetting(self, f_number: float | None, name: object) -> Vignetting | None:

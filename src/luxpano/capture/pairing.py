@@ -45,7 +45,7 @@ def pair_readings(pictures: Sequence[Picture], readings: Sequence[Reading], some
     if not some_are_lost and (unused := [reading for reading in readings if id(reading) not in used]):
         hint = f", such as {unread[0].path.parent.name!r} or {unread[0].path.stem!r}" if unread else ""
         raise InputError(
-            f"{unused[0].where}: no picture is called {unused[0].scene!r}; remove the row, or name a folder or file{hint}"
+            f"{unused[0].where}: no picture is called {unused[0].scene!r}; remove it, or name a folder or file{hint}"
         )
     if unread:
         raise InputError(f"{unread[0].path}: has no reading; add a row for it, or move it out of the folder")

@@ -28,6 +28,8 @@ def _as_lens(value: Any) -> Lens:
 
 StoredLens = Annotated[Lens, PlainValidator(_as_lens), PlainSerializer(Lens.describe)]
 Triple = tuple[float, float, float]
+InputKind = Literal["raw", "jpeg", "hdr"]
+OpticsSource = Literal["assumed", "stated", "overlapping views", "chessboard"]
 
 
 class Stored(Settings):
@@ -76,12 +78,12 @@ class Profile(Stored):
     format: str = "luxpano camera profile"
     camera: str | None = None
     lens: str | None = None
-    input: Literal["raw", "jpeg", "hdr"]
+    input: InputKind
     simulated: bool = False
     apertures: tuple[Aperture, ...] = Field(min_length=1)
     gains_hold_vignetting: bool = False
     optics: StoredLens | None = None
-    optics_source: Literal["assumed", "stated", "overlapping views", "chessboard"] = "assumed"
+    optics_source: OpticsSource = "assumed"
     response: list[float] | None = None
 
     @model_validator(mode="after")

@@ -74,7 +74,9 @@ def _read_export(path: Path) -> Reading | None:
     text = read_text(path)
     for separator in SEPARATORS:
         lines = [cells for _, cells in split_lines(path, text, separator)]
-        by_label = {cells[0]: [cell for cell in cells[1:] if cell] for cells in lines}
+        by_label: dict[str, list[str]] = {}
+        for label, *values in lines:
+            by_label.setdefault(label, []).extend(filter(None, values))
         for maker, labels in EXPORT_LABELS.items():
             if not all(label in by_label for label in labels.values()):
                 continue

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.linear_model import LinearRegression
-from sklearn.metrics import r2_score
 
 # Daylighting practice queries an image that is this far from its meter.
 OUTLIER_ERROR = 0.10
@@ -23,6 +21,9 @@ class Line:
 
 def fit_line(camera: np.ndarray, meter: np.ndarray, levels: np.ndarray) -> Line:
     """Errors grow with each scene's light level, so weighting by it stops the brightest scene from deciding alone."""
+    from sklearn.linear_model import LinearRegression
+    from sklearn.metrics import r2_score
+
     weights = (levels.mean() / levels) ** 2
     slope = float(LinearRegression(fit_intercept=False).fit(camera[:, None], meter, weights).coef_[0])
     if len(camera) < 2:

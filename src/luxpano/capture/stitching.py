@@ -110,11 +110,11 @@ def _corrections(views: Sequence[View], lenses: Sequence[Lens]) -> tuple[Vignett
         )
     vignetting, levels = fit_overlaps(views, lenses, with_vignetting=state != "corrected")
     if state != "corrected" and vignetting is None:
-        warn(f"{first.name}: the overlaps are too narrow to show vignetting, so it stays in; see --profile")
+        warn(f"{first.name}: the overlaps are too narrow to show vignetting, so it stays in; add views between")
     # Exposure data puts all views on one scale. Only views without it, merged elsewhere, are brought to a common level.
     on_one_scale = first.image.scale_source is not None
     if on_one_scale and levels.max() / levels.min() > 1 + MAX_LEVEL_DRIFT:
-        bright, dim = views[levels.argmax()].name, views[levels.argmin()].name
+        bright, dim = views[int(levels.argmax())].name, views[int(levels.argmin())].name
         warn(f"{bright}: is {np.ptp(levels) / levels.min():.0%} brighter than {dim}; check that the light was steady")
     gains = np.ones(len(views)) if on_one_scale else 1 / levels
     if vignetting is not None and state == "in the gains":

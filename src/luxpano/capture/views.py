@@ -117,11 +117,8 @@ def _split(name: str, image: HdrImage) -> Iterator[View]:
 
 
 def _part(image: HdrImage, rows: slice, columns: slice) -> HdrImage:
-    masks = {
-        name: None if (mask := getattr(image, name)) is None else mask[rows, columns].copy()
-        for name in ("clipped", "valid")
-    }
-    return replace(image, pixels=image.pixels[rows, columns].copy(), projection=None, **masks)
+    clipped, valid = (None if mask is None else mask[rows, columns].copy() for mask in (image.clipped, image.valid))
+    return replace(image, pixels=image.pixels[rows, columns].copy(), projection=None, clipped=clipped, valid=valid)
 
 
 def _view(name: str, image: HdrImage, circle: ImageCircle | None, is_half: bool = False) -> View:

@@ -40,7 +40,7 @@ def falloff_terms(angle_rad: np.ndarray) -> np.ndarray:
 
 def corrected(pixels: np.ndarray, transmission: np.ndarray | None, gains: np.ndarray) -> np.ndarray:
     """pixels * gains / transmission, as a new array."""
-    result = cv2.transform(pixels, np.diag(gains))
+    result: np.ndarray = cv2.transform(pixels, np.diag(gains))
     if transmission is not None:
         for rows in row_bands(*transmission.shape):
             result[rows] /= cv2.cvtColor(transmission[rows], cv2.COLOR_GRAY2RGB)
