@@ -8,12 +8,16 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from luxpano.datasets.shards import Shards
+from luxpano.core.settings import overlay
+from luxpano.datasets.shards import Shards, write_shards
 from luxpano.datasets.skies import SkyDataSettings, write_sky_data
 from luxpano.models.pretrained import fetch_pretrained
+from luxpano.training.indoor_models import IndoorPlan
+from luxpano.training.luminance_task import LuminanceTask
 from luxpano.training.processes import best_device
 from luxpano.training.sampling import RowSampler
 from luxpano.training.sky_models import SKY_TASKS, resolve_recipe
@@ -41,7 +45,18 @@ def daylight(folder):
     return sky_task(folder, shipped["data"]["height"], shipped["train"])
 
 
-MODELS = {"shin": shin, "daylight": daylight}
+def fixup_unet(folder):
+    """The luminance task at 64x128. A step takes as long on noise as on rooms."""
+    panoramas = np.random.default_rng(0).lognormal(4, 1.5, (64, 3, 64, 128)).astype(np.float32)
+    write_shards(folder, (({}, {"hdr": hdr, "valid": np.ones((1, 64, 128), bool)}) for hdr in panoramas))
+    params = read_params()
+    plan = IndoorPlan.parse(overlay(params["scales"]["paper"]["indoor_train"], params["indoor_train"]), "benchmark")
+    task = LuminanceTask(plan.configurations()["luminance_all"])
+    task.fit_to_data(Shards.open(folder))
+    return task, task.settings
+
+
+MODELS = {"shin": shin, "daylight": daylight, "fixup_unet": fixup_unet}
 
 
 def time_steps(build, execution, steps):

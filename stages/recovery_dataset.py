@@ -1,6 +1,5 @@
 """Gather real panoramas into shards, for the network that recovers clipped lights."""
 
-from pathlib import Path
 
 from pydantic import Field
 
@@ -8,7 +7,8 @@ from luxpano.core.files import atomic_folder
 from luxpano.core.settings import Settings
 from luxpano.datasets.relative_panoramas import write_relative_panoramas
 from luxpano.datasets.scenes import folder_scenes
-from stages.common import BUILD, run_stage, section, section_values
+from stages.common import BUILD, run_stage, section
+from stages.given import Given
 
 
 class RecoveryData(Settings):
@@ -16,7 +16,7 @@ class RecoveryData(Settings):
 
 
 def main() -> None:
-    scenes = folder_scenes(Path(section_values("data")["panoramas"]))
+    scenes = folder_scenes(section("data", Given).panoramas)
     with atomic_folder(BUILD / "recovery/data") as folder:
         write_relative_panoramas(folder, scenes, section("recovery_data", RecoveryData).height)
 

@@ -15,7 +15,7 @@ from luxpano.core.settings import Settings
 from luxpano.datasets.laval_indoor import laval_indoor_scenes, with_laval_conventions
 from luxpano.datasets.light_labels import LABELS_NAME, LightLabel, read_light_labels, type_of_source
 from luxpano.datasets.paired import paired_scenes
-from luxpano.datasets.scenes import MANIFEST_NAME, Scene, folder_scenes, of_kind
+from luxpano.datasets.scenes import Scene, folder_scenes, of_kind, split_of_location
 from luxpano.datasets.shards import Arrays, Labels, Shards, write_shards
 from luxpano.imaging.colour import linear_to_srgb, luminance, srgb_to_linear
 from luxpano.imaging.hdr_files import read_hdr
@@ -53,9 +53,9 @@ def calibrated_scenes(source: Source) -> list[IndoorScene]:
 
 
 def other_camera_scenes(source: Source) -> list[IndoorScene]:
-    """Panoramas with the camera's own JPEG of each, split 40/10/50 as in the paper unless a manifest splits them."""
+    """Panoramas with the camera's own JPEG of each, split 40/10/50 as in the paper unless the user has split them."""
     scenes = paired_scenes(source.folder)
-    if not (source.folder / MANIFEST_NAME).exists():
+    if all(scene.split == split_of_location(scene.location) for scene in scenes):
         if len(scenes) < 3:
             raise InputError(f"{source.folder}: has {len(scenes)} pairs; give 3 or more, so that they can be split")
         shuffled = sorted(scenes, key=lambda scene: hashlib.sha256(scene.name.encode()).digest())

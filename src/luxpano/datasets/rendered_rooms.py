@@ -29,7 +29,7 @@ class RoomSettings(Settings):
 
 
 def write_rooms(folder: Path, settings: RoomSettings, scratch: Path) -> None:
-    """Make FOLDER/calibrated and FOLDER/paired. Each room is kept in `scratch`, so a longer list renders only the rest."""
+    """Make FOLDER/calibrated and FOLDER/paired. Rooms are kept in `scratch`, and rendered only once."""
     code = content_digest(*sorted(PACKAGE.glob("simulation/rooms*.py"))), code_digest("imaging", "photometry")
     render = partial(_rendered, height=settings.height, cache=scratch / scratch_key(settings.height, *code))
     for name, first, count in (

@@ -76,7 +76,7 @@ class FixupUNet(Network):
         self.head = _zeroed(nn.Conv2d(widths[0], outputs, 1)) if outputs else None
         if outputs:
             self.decoders = nn.ModuleList(blocks(width) for width in widths)
-            # A 1x1 merge of two stacked maps is the sum of two 1x1 convolutions, and the deep one can precede enlarging.
+            # A 1x1 merge of two stacked maps is the sum of two 1x1 convolutions, and the deep one can come first.
             self.from_below = nn.ModuleList(nn.Conv2d(b, a, 1, bias=False) for a, b in pairwise(widths))
             self.from_skip = nn.ModuleList(nn.Conv2d(width, width, 1) for width in widths[:-1])
             for merge in (*self.from_below, *self.from_skip):

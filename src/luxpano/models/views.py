@@ -40,7 +40,7 @@ def perspective_view(panoramas: Tensor, vertical_fov_deg: Tensor, height: int) -
 
 
 def turn(panoramas: Tensor, yaw_rad: Tensor, pitch_rad: Tensor, mirrored: Tensor) -> Tensor:
-    """The panoramas from a turned camera; angles are (B, 1, 1, 1). Nearest samples keep small lamps as sharp as ever."""
+    """The panoramas from a turned camera; angles are (B, 1, 1, 1). Nearest samples keep small lamps sharp."""
     x, y, z = directions(panoramas)
     x = torch.where(mirrored, -x, x)
     y, z = y * pitch_rad.cos() - z * pitch_rad.sin(), y * pitch_rad.sin() + z * pitch_rad.cos()

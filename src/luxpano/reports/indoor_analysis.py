@@ -8,7 +8,8 @@ from luxpano.datasets.shards import Shards
 from luxpano.imaging.colour import luminance
 from luxpano.imaging.projections import LatLong, Perspective, rotation_matrix
 from luxpano.imaging.resample import reproject
-from luxpano.reports.indoor_panels import cct_legend, displayed, luminance_legend, picture_grid, scatter_with_marginals
+from luxpano.reports.indoor_panels import cct_legend, displayed, luminance_legend, scatter_with_marginals
+from luxpano.reports.panels import picture_grid
 
 QUANTILES = (0.01, 0.25, 0.5, 0.75, 0.99)
 CCT_BINS_K = np.linspace(1700, 10_000, 36)

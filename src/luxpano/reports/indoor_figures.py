@@ -8,9 +8,10 @@ from matplotlib.figure import Figure
 
 from luxpano.imaging.colour import luminance
 from luxpano.imaging.projections import LatLong, Perspective
-from luxpano.reports.indoor_panels import Legend, cct_legend, displayed, luminance_legend, picture_grid
+from luxpano.reports.indoor_panels import cct_legend, displayed, luminance_legend
 from luxpano.reports.indoor_results import Result
 from luxpano.reports.indoor_tables import INPUTS, field_of_view
+from luxpano.reports.panels import Legend, picture_grid
 
 
 def luminance_examples_figure(result: Result, data: str) -> Figure:

@@ -27,11 +27,11 @@ class IndoorPlan(Settings):
     """
 
     common: dict[str, Any]
-    tasks: dict[str, dict[str, Any]] = {}
+    tasks: dict[str, dict[str, Any]] = Field(default_factory=dict)
     variants: dict[str, dict[str, Any]]
     run: list[str] = Field(min_length=1)
-    adapted: list[str] = []
-    fine_tuning: dict[str, Any] = {}
+    adapted: list[str] = Field(default_factory=list)
+    fine_tuning: dict[str, Any] = Field(default_factory=dict)
 
     @property
     def compared(self) -> list[str]:

@@ -135,7 +135,7 @@ def _on_planes(maps: Tensor) -> Tensor:
 
 
 def _random_view(like: Tensor, kind: Tensor, generator: torch.Generator) -> Tensor:
-    """(B, 1, H, W) masks of whole panoramas, circular fisheyes, and ordinary photos from wide angle to portrait lens."""
+    """(B, 1, H, W) masks of whole panoramas, circular fisheyes, and ordinary photos from wide to narrow."""
     right, forward, up = directions(like)
     fisheye = forward > uniform(like, -0.1, 0.1, generator)
     half_height = uniform(like, -2.3, 0.3, generator).exp2()
