@@ -6,10 +6,11 @@ import pytest
 from PIL import Image
 
 from luxpano.capture import brackets
+from luxpano.capture.profile import Profile
 from luxpano.cli.main import main
 from luxpano.imaging.hdr_files import read_hdr
 from luxpano.simulation.camera import Shot, bracket_shots
-from tests.capture.merging import THREE_SHOTS, flat, shoot, textured, write_photos
+from tests.capture.merging import THREE_SHOTS, flat, merged, shoot, textured, write_photos
 
 SCENE = textured(96, 128, stops=1)
 
@@ -76,6 +77,20 @@ def test_options_supply_what_a_manual_lens_does_not(tmp_path, merge):
     options = ["--f-number", 8, "--times", "1/1024, 1/256,0.015625", "--nd", 10]
     assert "scale: cd/m2" in merge(tmp_path / "in", "-o", tmp_path / "x.exr", *options)[1]
     assert read_hdr(tmp_path / "x.exr").pixels.mean() == pytest.approx(10 * SCENE.mean(), rel=0.005)
+
+
+def test_a_profile_binds_the_response_and_the_camera(tmp_path, merge):
+    response = (np.linspace(0, 1, 256) ** 2).tolist()
+    write_photos(tmp_path / "in/a", SCENE)
+    write_photos(tmp_path / "in/b", SCENE, camera="Acme Two")
+    apertures = [{"f_number": 8, "gains": [2, 3, 4]}]
+    profile = Profile(camera="Acme One", input="jpeg", response=response, apertures=apertures)
+    (tmp_path / "profile.json").write_text(profile.model_dump_json())
+    code, _, err = merge(tmp_path / "in", "-o", tmp_path / "out", "--profile", tmp_path / "profile.json")
+    assert (code, "Acme Two" in err) == (1, True)
+    image = read_hdr(tmp_path / "out/a/IMG_0001.exr")
+    assert "calibration" in image.scale_source
+    np.testing.assert_allclose(image.pixels, merged(tmp_path / "in/a", response=response).pixels * [2, 3, 4], rtol=1e-5)
 
 
 def test_clipping_is_told_and_stored(tmp_path, merge):

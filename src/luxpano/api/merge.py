@@ -107,6 +107,7 @@ def _merge_card(
         )
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: is a file; name a folder, or a file that ends in .exr")
+    folder.mkdir(parents=True, exist_ok=True)
     root = Path(os.path.commonpath([bracket[0].path.parent.resolve() for bracket in brackets]))
     responses: dict[str | None, list[float] | None] = {}
     outputs, failures = {}, list(card.failures)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 
 import cv2
@@ -64,7 +65,7 @@ def linearised(
 
 
 def shared_response(brackets: Sequence[Sequence[Frame]]) -> list[float] | None:
-    """One response for many brackets of a camera, so that they share a scale. None for RAW.
+    """One response for many brackets of a camera, so that they share a scale. None for RAW, or if none is usable.
 
     A few brackets, spread over the set, are read. Bad ones are passed over: merging them will name the fault.
     """
@@ -78,7 +79,9 @@ def shared_response(brackets: Sequence[Sequence[Frame]]) -> list[float] | None:
             continue
         if sum(len(found) > 0 for found in pairs) == RESPONSE_BRACKETS:
             break
-    return fit_response(np.concatenate(pairs), bracket_name(photos[0])) if pairs else None
+    with suppress(InputError):
+        return fit_response(np.concatenate(pairs), bracket_name(photos[0])) if pairs else None
+    return None
 
 
 def _check_settings(frames: Sequence[Frame]) -> None:

@@ -8,6 +8,8 @@ import numpy as np
 from luxpano.capture.previews import Noise, Preview
 from luxpano.core.errors import InputError
 
+Bounds = tuple[np.ndarray, np.ndarray]  # lower and upper, each (colours, h, w) in cd/m2
+
 RAW_TOLERANCE = 0.06  # of a pixel's brightest colour, for each of two frames
 PHOTO_TOLERANCE = 0.1  # a camera's colour processing is not quite one curve
 NOISE_DEVIATIONS = 2.0  # of one sample; previews average nine or more
@@ -15,8 +17,9 @@ SPECK = np.ones((2, 2), np.uint8)
 MARGIN = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (13, 13))
 FEATHER = (5, 5)
 MOST_IN_MOTION = 0.6  # of what two frames both measure
-HOLE_DEPTH = 2  # a sample this far below its lower bound is a ghost's
 LEAST_SHARED = 0.1  # of the picture, for that share to tell anything
+LEAST_CORRELATION = 0.5
+HOLE_DEPTH = 2  # a sample this far below its lower bound is a ghost's
 
 
 def find_ghosts(
@@ -39,8 +42,7 @@ def find_ghosts(
         breaks = np.asarray(((own_low > high) | (own_high < low)).any(axis=0), np.uint8)
         conflict = cv2.morphologyEx(breaks, cv2.MORPH_OPEN, SPECK)
         if conflict.any():
-            shared = (np.isfinite(high) & np.isfinite(own_high)).all(axis=0) & ((low > 0) | (own_low > 0)).any(axis=0)
-            if shared.mean() > LEAST_SHARED and conflict[shared].mean() > MOST_IN_MOTION:
+            if _is_another_view(conflict, (low, high), (own_low, own_high)):
                 raise InputError(
                     f"{name}: the frames do not show the same view; give one bracket, or --no-deghost to merge anyway"
                 )
@@ -63,7 +65,17 @@ def raise_to_floor(merged: np.ndarray, clipped: np.ndarray, floor: np.ndarray, b
         np.copyto(band, bounds, where=band < bounds / HOLE_DEPTH)
 
 
-def _bounds(preview: Preview, exposure: np.ndarray, noise: Noise, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
+def _is_another_view(conflict: np.ndarray, known: Bounds, own: Bounds) -> bool:
+    """Mostly in conflict and unlike in pattern. A poor response or a changed light gives only the first."""
+    (low, high), (own_low, own_high) = (np.mean(bounds, axis=1) for bounds in (known, own))
+    shared = np.isfinite(high + own_high) & (np.maximum(low, own_low) > 0)
+    if shared.mean() < LEAST_SHARED or conflict[shared].mean() < MOST_IN_MOTION:
+        return False
+    covariance = np.cov(np.log(high[shared].clip(1e-20)), np.log(own_high[shared].clip(1e-20)))
+    return bool(covariance[0, 1] < LEAST_CORRELATION * np.sqrt(covariance[0, 0] * covariance[1, 1]))
+
+
+def _bounds(preview: Preview, exposure: np.ndarray, noise: Noise, tolerance: float) -> Bounds:
     peak = preview.signal.max(axis=0)
     slack = tolerance * np.abs(peak) + NOISE_DEVIATIONS * np.sqrt(noise.variance(peak))
     scale = (1 / exposure).astype(np.float32)[:, None, None]

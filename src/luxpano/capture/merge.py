@@ -63,6 +63,7 @@ def merge_bracket(
         "exposures_s": [frame.exposure_s for frame in frames],
         "response": response and list(response),
         "aligned_frames": plan.aligned_frames,
+        "setting_error_stops": round(plan.setting_error_stops, 2),
         "ghost_share": round(plan.ghost_share, 4),
     }
     return HdrImage(
