@@ -23,7 +23,7 @@ from luxpano.imaging.hdr_files import read_hdr, write_hdr
 from luxpano.imaging.image import HdrImage
 from luxpano.imaging.limits import row_bands
 from luxpano.imaging.projections import Fisheye, LatLong
-from luxpano.simulation.camera import Camera
+from luxpano.simulation.camera import Camera, bracket_shots, flat_view, write_bracket
 
 HEIGHT = 3884
 LENS = Fisheye(3840, 5760, (2893.4, 1911.2), 1806.0, 186.0, "equisolid")
@@ -94,6 +94,18 @@ def run_ours(folder: Path, scene: np.ndarray) -> None:
     print("luxpano, poses known:", time_program([*command, "--poses", folder / "poses.json"], repeats=2))
 
 
+def run_brackets(folder: Path) -> None:
+    """The same views as 42 DNGs, merged, calibrated and stitched by one command."""
+    rng, camera, card = np.random.default_rng(0), Camera(), folder / "card"
+    for index, path in enumerate([] if card.exists() else sorted((folder / "views").iterdir())):
+        view = flat_view(30 * read_hdr(path).pixels, camera)
+        write_bracket(view, bracket_shots(8.0), card / str(index), camera, rng, start_s=30.0 * index)
+    program = [sys.executable, "-m", "luxpano"]
+    time_program([*program, "calibrate", card / "0", "--lux", 100, "-o", folder / "profile.json"])
+    options = ["--profile", folder / "profile.json", "--height", HEIGHT, "-o", folder / "card.exr"]
+    print("luxpano, from 42 DNGs with a profile:", time_program([*program, "stitch", card, *options]))
+
+
 def run_hugin(folder: Path) -> None:
     """Hugin is spared work: its views are cut to the circle, it is told the lens, and it starts from 60 degrees."""
     side = 2 * HUGIN_REACH_PX
@@ -116,7 +128,7 @@ def run_hugin(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path)
-    parser.add_argument("--work", type=Path, help="keep the 4 GB of files here")
+    parser.add_argument("--work", type=Path, help="keep the 6 GB of files here")
     parser.add_argument("--no-hugin", action="store_true")
     arguments = parser.parse_args()
     with_hugin = not arguments.no_hugin and shutil.which("nona") is not None
@@ -127,6 +139,7 @@ def main() -> None:
         if not (folder / "views").exists():
             write_views(scene, folder, with_hugin)
         run_ours(folder, scene)
+        run_brackets(folder)
         if with_hugin:
             run_hugin(folder)
 

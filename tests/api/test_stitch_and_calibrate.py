@@ -108,6 +108,7 @@ def test_mixed_apertures_behind_a_tinted_filter(card, tmp_path):
         ({"f_number": 13.0}, "taken at f/13"),
         ({"f_number": None}, "--f-number"),
         ({"response": [0.0, 1.0]}, "comes from JPEG"),
+        ({"setting_error_stops": 9.7}, "declare any filter"),
         ({"profile": "abc"}, "another profile"),
     ],
 )

@@ -1,3 +1,6 @@
+import contextlib
+
+import numpy as np
 import pytest
 
 from luxpano.capture.readings import Reading, read_readings
@@ -70,3 +73,14 @@ def test_d65_is_white():
 def test_faults_are_named(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, text)
+
+
+def test_damaged_files_are_read_or_refused(tmp_path):
+    random, readings = np.random.default_rng(0), []
+    for text in [SEKONIC, UPRTEK, "name,X,Y,Z,aperture\nhall,625,500,125,f/4\n"] * 80:
+        characters = np.array(list(text))
+        characters[random.integers(len(text), size=2)] = random.choice(list(',;\t\n"0-.xYZ'), 2)
+        with contextlib.suppress(InputError):
+            readings += read(tmp_path, "".join(characters))
+    assert readings
+    assert all(reading.level > 0 and (reading.xy is None or np.isfinite(reading.rgb()).all()) for reading in readings)

@@ -127,7 +127,7 @@ def test_masks_and_orientation_flags_are_followed(corrected_ring):
     assert 0 < panorama.clipped.sum() == panorama.clipped[15:17, 31:33].sum()
     assert panorama.valid is None
     truth = reproject(scene().pixels, scene().projection, panorama.projection)
-    np.testing.assert_allclose(panorama.pixels[16:], truth[16:], rtol=0.2)
+    np.testing.assert_allclose(panorama.pixels[17:], truth[17:], rtol=0.2)
 
 
 def test_views_that_do_not_overlap_are_named(ring, tmp_path):

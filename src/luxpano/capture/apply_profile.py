@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from luxpano.capture.frames import Frame
-from luxpano.capture.merge import merge_bracket
+from luxpano.capture.merge import LARGEST_SETTING_ERROR_STOPS, merge_bracket
 from luxpano.capture.profile import InputKind, Profile
 from luxpano.capture.vignetting import Vignetting, corrected
 from luxpano.core.errors import InputError
@@ -40,6 +40,7 @@ def apply_profile(image: HdrImage, profile: Profile, name: object = "the image")
     _check_camera(profile, metadata.get("camera"), metadata.get("lens"), input_kind(image), name)
     if not same_response(metadata.get("response"), profile.response):
         raise InputError(f"{name}: was merged under another response than the profile's; give its frames instead")
+    check_settings_held(image, name)
     aperture = profile.aperture(metadata.get("f_number"), name)
     gains, notes = np.array(aperture.gains), {"profile": profile.identity}
     if isinstance(image.projection, Panorama):
@@ -74,6 +75,12 @@ def lens_for(optics: Lens, height: int, width: int, name: object) -> Lens:
             "give the whole frame, neither cropped nor turned"
         )
     return optics.scaled(factor, height, width)
+
+
+def check_settings_held(image: HdrImage, name: object) -> None:
+    """A bracket whose pixels contradict its settings has no scale that gains could correct."""
+    if (stops := image.metadata.get("setting_error_stops", 0)) > LARGEST_SETTING_ERROR_STOPS:
+        raise InputError(f"{name}: its frames are {stops:.1f} stops from their settings; declare any filter with --nd")
 
 
 def input_kind(image: HdrImage) -> InputKind:

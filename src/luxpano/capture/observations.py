@@ -5,7 +5,7 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from luxpano.capture.apply_profile import corrected_image, input_kind
+from luxpano.capture.apply_profile import check_settings_held, corrected_image, input_kind
 from luxpano.capture.optics import Optics
 from luxpano.capture.pictures import Picture, Response
 from luxpano.capture.profile import InputKind, Triple
@@ -48,6 +48,7 @@ class Observation(Settings):
 def observe(picture: Picture, optics: Optics, response: Response, meter: MeterView) -> Observation:
     image, name = picture.load(response=response), picture.path
     metadata = image.metadata
+    check_settings_held(image, name)
     if "profile" in metadata:
         raise InputError(f"{name}: is calibrated already; give the frames, or a merge without --profile")
     if isinstance(image.projection, Panorama) or optics.lens is None:

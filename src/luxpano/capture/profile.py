@@ -22,7 +22,7 @@ F_NUMBER_TOLERANCE = 0.03
 def _as_lens(value: Any) -> Lens:
     try:
         return value if isinstance(value, Lens) else Lens(**{key: value[key] for key in value if key != "name"})
-    except TypeError as error:
+    except (TypeError, OverflowError) as error:
         raise ValueError(f"not a whole description of a lens ({error})") from None
 
 
@@ -48,7 +48,7 @@ class Stored(Settings):
         if not isinstance(values, dict) or values.get("format") != kind:
             raise InputError(f"{path}: is not a {kind}; give one")
         if values.get("version") != VERSION:
-            raise InputError(f"{path}: has format version {values.get('version')}, not {VERSION}; upgrade luxpano")
+            raise InputError(f"{path}: has format version {values.get('version')!r}, not {VERSION}; upgrade luxpano")
         return cls.parse(values, f"{path}: {kind.split()[-1]}")
 
     def write(self, path: PathLike) -> None:

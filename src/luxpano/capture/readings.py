@@ -12,7 +12,7 @@ from luxpano.core.spreadsheets import SEPARATORS, Row, decimal_mark, label_key, 
 from luxpano.imaging.colour import xyz_to_rgb
 
 COLUMNS = {
-    "scene": ("name", "scene name", "scene id", "file", "file name", "image", "folder", "bracket", "data name"),
+    "scene": ("folder", "file", "file name", "image", "bracket", "scene name", "scene id", "name", "room", "location"),
     "Ev": ("lux", "lx", "illuminance", "illuminance lx", "illuminance lux", "Ev lx", "Ev lux"),
     "Lv": ("luminance", "luminance cd m2", "Lv cd m2"),
     "x": ("CIE x", "CIE1931 x", "chromaticity x"),

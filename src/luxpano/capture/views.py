@@ -73,18 +73,20 @@ def starting_lenses(views: Sequence[View], mapping: str | None, fov_deg: float |
         mapping, fov_deg = mapping or recorded.mapping, fov_deg or recorded.fov_deg
     # Two views are the halves of a 360 camera, whose lenses are close to equidistant.
     mapping = mapping or likely_mapping(first.image, "equidistant" if len(views) == 2 else DEFAULT_MAPPING)
-    found = [(*view.circle.centre_xy, view.circle.radius_px) for view in views if view.circle]
-    height, width = first.frame_shape
-    x, y, radius = np.median(found, axis=0) if found else _circle_without_rim(first)
-    circles = [(view.is_half and view.circle) or ImageCircle((x, y), radius) for view in views]
-    fov_deg = fov_deg or DEFAULT_FOV_DEG
-    return [Lens.from_fisheye(ideal_fisheye((height, width), circle, mapping, fov_deg)) for circle in circles]
+    sides = 2 if first.is_half else 1
+    circles = [_shared_circle(views[side::sides]) for side in range(sides)]
+    ideals = [ideal_fisheye(first.frame_shape, circle, mapping, fov_deg or DEFAULT_FOV_DEG) for circle in circles]
+    return [Lens.from_fisheye(ideal) for ideal in ideals] * (len(views) // sides)
 
 
-def _circle_without_rim(view: View) -> tuple[float, float, float]:
-    """A square is taken to be cut to its circle, and any other frame to lie within it."""
-    height, width = view.frame_shape
-    return (width - 1) / 2, (height - 1) / 2, width / 2 if height == width else float(np.hypot(height, width)) / 2
+def _shared_circle(views: Sequence[View]) -> ImageCircle:
+    """With no rim in sight, a square is taken to be cut to its circle, and any other frame to lie within it."""
+    if found := [(*view.circle.centre_xy, view.circle.radius_px) for view in views if view.circle]:
+        x, y, radius_px = np.median(found, axis=0).tolist()
+        return ImageCircle((x, y), radius_px)
+    height, width = views[0].frame_shape
+    diameter_px = width if height == width else float(np.hypot(height, width))
+    return ImageCircle(((width - 1) / 2, (height - 1) / 2), diameter_px / 2)
 
 
 def turned_to(image: HdrImage, quarter_turns: int) -> HdrImage:
@@ -155,7 +157,11 @@ def _check_alike(first: View, view: View) -> None:
     def traits(view: View) -> dict[str, object]:
         height, width = view.frame_shape
         recorded = {trait: view.image.metadata.get(trait) for trait in ("camera", "lens", "profile")}
-        return {"size": f"{width}x{height}", "units": "cd/m2" if view.image.scale_source else "relative", **recorded}
+        return {
+            "size": f"{width}x{height}{' halves' * view.is_half}",
+            "units": "cd/m2" if view.image.scale_source else "relative",
+            **recorded,
+        }
 
     for (trait, wanted), found in zip(traits(first).items(), traits(view).values(), strict=True):
         if found != wanted:

@@ -70,7 +70,8 @@ def read_table(path: PathLike, columns: Mapping[str, Sequence[str]], required: S
     ]
     complete = [found for found in candidates if found[3] and set(required) <= set(found[3].values())]
     if not complete:
-        raise InputError(f"{path}: no header line names {' and '.join(required or columns)}; add or correct it")
+        wanted = " and ".join(required) or f"any of {', '.join(columns)}"
+        raise InputError(f"{path}: no header line names {wanted}; add or correct it")
     separator, header_line, header, names = max(complete, key=lambda found: (len(set(found[3].values())), -found[1]))
     repeated = [name for name in columns if list(names.values()).count(name) > 1]
     if repeated:
@@ -164,7 +165,7 @@ def _readings_of(cell: str) -> dict[str, float]:
 
 
 def _match_header(cells: Sequence[str], columns: Mapping[str, Sequence[str]]) -> dict[int, str]:
-    """Column index to name. A column's own name wins over its aliases."""
+    """Column index to name. Of two spellings of one column, the one listed first wins."""
     spellings = [(spelling, name) for name, aliases in columns.items() for spelling in (name, *aliases)]
     known = {label_key(spelling): name for spelling, name in reversed(spellings)}
     exact = {_bare(spelling): name for spelling, name in reversed(spellings)}
@@ -173,8 +174,10 @@ def _match_header(cells: Sequence[str], columns: Mapping[str, Sequence[str]]) ->
         for index, cell in enumerate(cells)
         if (key := label_key(cell)) in known
     }
-    proper = {index: name for index, name in names.items() if label_key(cells[index]) == label_key(name)}
-    return {index: name for index, name in names.items() if index in proper or name not in proper.values()}
+    keys = [label_key(spelling) for spelling, _ in spellings]
+    ranks = {index: keys.index(label_key(cells[index])) for index in names}
+    best = {names[index]: ranks[index] for index in sorted(names, key=ranks.__getitem__, reverse=True)}
+    return {index: name for index, name in names.items() if ranks[index] == best[name]}
 
 
 def _by_name(cells: Sequence[str], names: Mapping[int, str]) -> dict[str, str]:

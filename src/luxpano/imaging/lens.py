@@ -39,6 +39,8 @@ class Lens(Projection):
             if values.shape != (size,) or not np.isfinite(values).all():
                 raise ValueError(f"the lens's {name} is not {size} finite numbers")
             object.__setattr__(self, name, tuple(values.tolist()))
+        for name, kind in (("height", int), ("width", int), ("xi", float), ("skew", float)):
+            object.__setattr__(self, name, kind(getattr(self, name)))
         if self.mapping not in (*MAPPINGS, UNIFIED):
             raise ValueError(f"the mapping {self.mapping!r} is none of {', '.join(MAPPINGS)}, {UNIFIED}")
         if not (min(*self.focal_xy, self.circle[2], self.height, self.width) > 0 and self.xi >= 0):
