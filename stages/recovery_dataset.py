@@ -1,6 +1,5 @@
 """Gather real panoramas into shards, for the network that recovers clipped lights."""
 
-
 from pydantic import Field
 
 from luxpano.core.files import atomic_folder

@@ -55,13 +55,18 @@ def developed_with_profile(
     if not frame.exposure_s:
         raise InputError(f"{name}: records no exposure time, which a profile needs; give the camera's own file")
     merged = merge_bracket([frame], response=profile.response, single=True)
-    calibrated = apply_profile(merged, profile, name)
+    # A merge fills in the colours of clipped pixels, and the network must see them as the camera left them.
+    response = np.array(merged.metadata["response"])
+    signals = np.interp(np.linspace(0, 1, photo.white_code + 1), np.linspace(0, 1, len(response)), response)
+    linear = (signals / response[-1]).astype(np.float32)[photo.codes]
+    usable = (linear[..., 1] > 0) & (True if merged.clipped is None else ~merged.clipped)
+    white_cd_m2 = np.median(merged.pixels[..., 1][usable] / linear[..., 1][usable])
+    calibrated = apply_profile(replace(merged, pixels=linear * white_cd_m2), profile, name)
     if calibrated.projection is None or geometry != InputGeometry():
         calibrated, origin = _projected(calibrated, photo, geometry, name)
     else:
         origin = "the profile's lens"
-    linear = HdrImage(np.minimum(merged.pixels * frame.exposure, 1), projection=calibrated.projection)
-    return linear, calibrated, origin
+    return HdrImage(linear, projection=calibrated.projection), calibrated, origin
 
 
 def _projected(image: HdrImage, photo: Photo, geometry: InputGeometry, name: str) -> tuple[HdrImage, str]:

@@ -16,9 +16,9 @@ POOLED_SIZE = (2, 4)  # the bottleneck of a 64x128 panorama at the published dep
 class FixupUNetSize(Settings):
     """The defaults are the published network's. `blocks` counts one level's way down; the way up has as many."""
 
-    width: int = Field(32, ge=2, le=128)
-    levels: int = Field(5, ge=1, le=6)
-    blocks: int = Field(3, ge=1, le=8)
+    width: int = Field(default=32, ge=2, le=128)
+    levels: int = Field(default=5, ge=1, le=6)
+    blocks: int = Field(default=3, ge=1, le=8)
 
 
 class FixupUNetSettings(FixupUNetSize):

@@ -12,7 +12,7 @@ from luxpano.reports.indoor_panels import cct_legend, displayed, luminance_legen
 from luxpano.reports.panels import picture_grid
 
 QUANTILES = (0.01, 0.25, 0.5, 0.75, 0.99)
-CCT_BINS_K = np.linspace(1700, 10_000, 36)
+CCT_BINS_K = np.linspace(1700, 10_000, 36).tolist()
 MOST_TYPES_SHOWN = 4
 SOURCE_COLUMNS = ["scene", "type", "luminance_cd_m2", "cct_k", "solid_angle_sr", "azimuth_deg", "elevation_deg"]
 

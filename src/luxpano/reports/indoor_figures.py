@@ -17,7 +17,7 @@ from luxpano.reports.panels import Legend, picture_grid
 def luminance_examples_figure(result: Result, data: str) -> Figure:
     """Figure 15."""
     examples, legend = result.examples, luminance_legend()
-    true, predicted = (luminance(_pictures(examples[key])).clip(legend.norm.vmin) for key in ("truth", "estimate"))
+    true, predicted = (luminance(_pictures(examples[key])).clip(1e-3) for key in ("truth", "estimate"))
     rows = [
         ("Input", list(_pictures(examples["picture"])), None),
         ("Truth", list(true), legend),

@@ -1,6 +1,5 @@
 """Legends and layouts that the indoor study's figures share."""
 
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import FuncNorm, LogNorm

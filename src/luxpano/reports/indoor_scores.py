@@ -23,7 +23,8 @@ def score_checkpoint(path: Path, test: Shards, passes: int, use_photos: bool = T
     """Each pass shows every scene at another heading. Every network meets the same headings."""
     task, notes = load_task(path)
     task.to(best_device())
-    frames, candidates = [], []
+    frames: list[pd.DataFrame] = []
+    candidates: list[Batch] = []
     for names, number, batch in _batches(task, test, passes, use_photos):
         estimates = {
             NETWORK: task.predict(batch),

@@ -76,7 +76,9 @@ def cct_table(results: Mapping[str, Result], tabulate: Tabulate) -> Table:
 
 
 def illuminance_table(results: Mapping[str, Result], tabulate: Tabulate) -> Table:
-    networks, integrals, means = {}, {}, {}
+    networks: dict[tuple[str, str], pd.DataFrame] = {}
+    integrals: dict[tuple[str, str], pd.DataFrame] = {}
+    means: dict[str, pd.DataFrame] = {}
     for name, result in results.items():
         kind, view = result.settings["input"], field_of_view(result)
         row = name if (kind, view) in networks else kind

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from luxpano.imaging.colour import luminance
 from luxpano.photometry.planckian import cct_to_rgb
@@ -124,7 +125,7 @@ def _furniture(size_m: np.ndarray, eye: np.ndarray, lamps: list[Lamp], random: n
         high = np.array([*(low[:2] + footprint_m), height_m.get(piece, size_m[2] - 0.05)])
         if ((keep_clear > low - margins_m) & (keep_clear < high + margins_m)).all(axis=1).any():
             continue
-        boxes = [(low, high)]
+        boxes: list[tuple[ArrayLike, ArrayLike]] = [(low, high)]
         if piece == "table":
             middle = (low + high) / 2
             boxes = [([*low[:2], 0.7], high), ([*(middle[:2] - 0.08), 0], [*(middle[:2] + 0.08), 0.7])]

@@ -39,7 +39,7 @@ class IlluminanceTask(IndoorTask):
 
     def prepare(self, rows: Batch, generator: torch.Generator) -> Batch:
         hdr, settings = rows["hdr"], self.settings
-        fov_deg = uniform(hdr, *settings.fov_deg, generator)
+        fov_deg = uniform(hdr, settings.fov_deg[0], settings.fov_deg[1], generator)
         picture, weights_sr = self.view(rows.get("photo", hdr), fov_deg)
         exposure = torch.ones_like(fov_deg)
         if "photo" not in rows:
