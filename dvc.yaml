@@ -219,7 +219,11 @@ stages:
       - src/luxpano/core
       - src/luxpano/imaging
       - src/luxpano/photometry
+      - src/luxpano/ldr
       - src/luxpano/quality
+      - src/luxpano/datasets/shards.py
+      - src/luxpano/models
+      - src/luxpano/training
       - src/luxpano/reports
     params:
       - scale
@@ -322,6 +326,7 @@ stages:
       - ${data.panoramas}
       - build/panoramas.csv
       - stages/common.py
+      - stages/given.py
       - stages/recovery_dataset.py
       - src/luxpano/core
       - src/luxpano/imaging

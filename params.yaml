@@ -60,9 +60,10 @@ sky_study:
       height_32: {height: 32}
       height_40: {height: 40}
       height_48: {height: 48}
-    ablation_log_curve:
+    choices: # scored on validation skies
       v_10: {log_v: 10}
       v_5000: {log_v: 5000}
+      clipped_adam: {optimiser: adam, max_gradient_norm: 10}
 
 # How `python -m stages.retrain_sky` makes the weights of `luxpano reconstruct`. `dvc repro` does not use this.
 shipped_sky:
@@ -136,7 +137,7 @@ scales:
       lr_scale: 10
       batch_scale: 0.25
       ablation_steps: 80
-      skip: [rec_perc, rec_adv, rec_perc_dog, rec_adv_dog, rec_adv_perc, case_b, height_48, v_10, v_5000]
+      skip: [rec_perc, rec_adv, rec_perc_dog, rec_adv_dog, rec_adv_perc, case_b, height_48, v_10, v_5000, clipped_adam]
     simulated_camera: {sensor_px: 320, skies: 5, rooms: 3, calibration_panoramas: 8, calibration_scenes: 10, minor_aperture_scenes: 4}
     capture: {sky_height: 64, room_height: 128}
     indoor_rooms: {count: 200, paired_count: 30, height: 32}
@@ -160,11 +161,11 @@ scales:
     sky_study: {lr_scale: 5}
     simulated_camera: {sensor_px: 512, skies: 8, rooms: 4, calibration_panoramas: 8, calibration_scenes: 40, minor_aperture_scenes: 12}
     capture: {sky_height: 128, room_height: 256}
-    indoor_rooms: {count: 2000, paired_count: 74, height: 64}
+    indoor_rooms: {count: 1500, paired_count: 74, height: 64}
     indoor_data: {height: 64}
     indoor_train:
       common: {steps: 2000, batch_size: 32, lr: 1.0e-3, network: {width: 16, levels: 4, blocks: 1}, validations: 2}
-      tasks: {illuminance: {crop_height: 48, steps: 1500}}
+      tasks: {illuminance: {crop_height: 48, steps: 1200}}
       fine_tuning: {steps: 200, lr: 2.0e-4}
       run: &every_indoor_variant
         [luminance_linear, luminance_gamma, luminance_quantised, luminance_noise, luminance_all, cct,

@@ -38,7 +38,7 @@ class SkyInputSettings(Settings):
 
 
 def write_sky_inputs(folder: Path, data: Shards, brackets: Sequence[Scene], settings: SkyInputSettings) -> None:
-    """FOLDER/HEIGHT/ for each height. `brackets` are real ones; without any, they are simulated from the test scenes."""
+    """FOLDER/HEIGHT/ for each height. Without real `brackets`, some are simulated from the test scenes."""
     tests, validation = data.where(split="test", origin="real"), data.where(split="val")
     origins = validation.column("origin")
     rank_in_origin = np.array([np.count_nonzero(origins[:row] == origin) for row, origin in enumerate(origins)])

@@ -23,12 +23,12 @@ from luxpano.models.sun import split_sun
 from luxpano.quality.relighting import alignment_gain
 from luxpano.quality.sky_scores import sky_scores
 from luxpano.training.processes import best_device
-from luxpano.training.sky_study import METHODS, SkyRun
+from luxpano.training.sky_study import CHOICES, METHODS, SkyRun
 from luxpano.training.variants import WEIGHTS_NAME
 
 BATCH_SIZE = 64
 EXAMPLE_SCENES = 4
-BRACKET_TABLES = (METHODS, "ablation_sun")
+SETS_BY_TABLE = {METHODS: ["test", "bracket", "val"], "ablation_sun": ["test", "bracket"], CHOICES: ["val"]}
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def sky_methods(
         height = getattr(run.recipe, "height", main_height)
         if height not in inputs:
             raise InputError(f"params.yaml: {name} works at a height of {height}; add that to sky_inputs.heights")
-        sets = ["test", *["bracket"] * (run.table in BRACKET_TABLES), *["val"] * (run.table == METHODS)]
+        sets = SETS_BY_TABLE.get(run.table, ["test"])
         photos = inputs[height].select(np.isin(inputs[height].column("set"), sets))
         yield Method(run.table, run.row, run.seed, photos, _ignoring_names(network.predict), network)
 
@@ -71,7 +71,7 @@ def evaluate(methods: list[Method]) -> tuple[pd.DataFrame, dict[str, np.ndarray]
             ldr, reference, prediction = _predicted(method, part)
             labels = pd.DataFrame(part.labels).assign(table=method.table, method=method.row, seed=method.seed)
             frames.append(labels.assign(**sky_scores(prediction, reference, ldr)))
-        if not method.seed:
+        if not method.seed and method.table in (METHODS, "resolution"):
             examples |= {f"{kind}/{method.row}": values for kind, values in _examples(method, shown).items()}
     return pd.concat(frames), examples
 
@@ -84,7 +84,7 @@ def _predicted(method: Method, photos: Shards) -> tuple[Tensor, Tensor, Tensor]:
 
 
 def _example_names(inputs: Shards) -> list[str]:
-    """First photos of scenes from the sunniest to the dullest, chosen by the references alone; middle bracket frames."""
+    """A photo of each kind from scenes between the sunniest and the dullest, chosen by the references alone."""
     names = []
     for test_set in ("test", "bracket"):
         photos = inputs.where(set=test_set)
@@ -106,7 +106,9 @@ def _examples(method: Method, names: list[str]) -> dict[str, np.ndarray]:
     row_of = {name: row for row, name in enumerate(method.inputs.column("name"))}
     photos = method.inputs.select(np.array([row_of[name] for name in names if name in row_of]))
     ldr, reference, prediction = _predicted(method, photos)
-    maps = {"prediction": prediction * alignment_gain(prediction, reference, ldr), "ldr": ldr, "reference": reference}
+    maps = {"prediction": prediction * alignment_gain(prediction, reference, ldr)}
+    if method.row == "inverse_gamma" or method.table != METHODS:
+        maps |= {"ldr": ldr, "reference": reference}
     if isinstance(network := method.network, Shin) and network.settings.case == "C" and method.table == METHODS:
         shifts = network.centring_shifts(ldr)
         maps["attention"] = sphere.roll_columns(

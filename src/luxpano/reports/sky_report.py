@@ -9,7 +9,7 @@ SHORT_RUN_STEPS = 20_000
 PUBLISHED = """\
 ## Published numbers
 
-Shin et al. (2023) report these means over the four tone mappers, on 6,000 skies of the Laval database, and on the CAU set.
+Shin et al. (2023) report these means over the four tone mappers, on 6,000 Laval skies, and on the CAU set.
 
 | Method | HDR-VDP-2.2 | PSNR | SSIM | EM | Hellinger | CAU: HDR-VDP-2.2 | CAU: EM |
 | :-- | --: | --: | --: | --: | --: | --: | --: |

@@ -9,8 +9,8 @@ import pandas as pd
 
 from luxpano.quality.statistics import median
 from luxpano.reports.tables import Metric, Table, make_table
+from luxpano.training.sky_study import CHOICES, METHODS
 
-METHODS = "methods"
 RELIGHTING = Metric("relighting_stops", "Relighting (stops)")
 IMAGE = [
     Metric("hdr_vdp2", "HDR-VDP-2.2", 1, "higher"),
@@ -55,25 +55,29 @@ def sky_tables(scores: pd.DataFrame, scale: str, notes: Mapping[str, Any]) -> di
     tested, bracketed, validated = (methods[methods["set"] == name] for name in ("test", "bracket", "val"))
     brackets = "real JPEG brackets" if notes["real_brackets"] else f"JPEG brackets simulated from test scenes, {source}"
     seen_through = validated["condition"].where(validated["condition"] == "camera", "tone mappers")
+    validation = f"validation scenes: generated (simulated) ones, and {source}"
+    by_merge = partial(table, data=brackets, note="The merge clips the sun too, so restoring it counts as an error")
     tables = {
         "methods_quality": by_mapper(tested, IMAGE, title="Quality by tone mapper (the paper's Table 2)"),
         "methods_histograms": by_mapper(tested, HISTOGRAM, title="Histogram distances by tone mapper (Table 3)"),
         "methods_sun": table(tested, SUN, title="The sun, over all four tone mappers"),
-        "bracket_quality": table(bracketed, IMAGE, title="Single frames against their merge (Table 7)", data=brackets),
-        "bracket_histograms": table(
-            bracketed, HISTOGRAM, title="Histogram distances to the merge (Table 8)", data=brackets
-        ),
+        "bracket_quality": by_merge(bracketed, IMAGE, title="Single frames against their merge (Table 7)"),
+        "bracket_histograms": by_merge(bracketed, HISTOGRAM, title="Histogram distances to the merge (Table 8)"),
         "validation": table(
             validated.assign(skies=validated["origin"] + ", " + seen_through),
             [RELIGHTING],
             title="Validation skies",
-            data=f"validation scenes: generated (simulated) ones, and {source}",
+            data=validation,
             group="skies",
             mean_of=True,
         ),
     }
-    for name in test["table"].unique():
-        if name == "ablation_sun":
+    for name in scores["table"].unique():
+        if name == CHOICES:
+            tables[name] = table(
+                scores[scores["table"] == name], IMAGE, title="Settings of Shin et al.", data=validation
+            )
+        elif name == "ablation_sun":
             mappers = list(test["condition"].unique())
             title = (
                 "Parts of the sun estimator (Table 5). Case A has neither Sunpose-Net nor Sunrad-Net, B only the first"

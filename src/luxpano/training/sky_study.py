@@ -12,6 +12,7 @@ from luxpano.training.sky_models import SKY_TASKS, resolve_recipe
 from luxpano.training.sky_task import SkyRecipe
 
 METHODS = "methods"
+CHOICES = "choices"  # the table that is scored on validation skies, and so may guide a default
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.+-]*$")]
 
 

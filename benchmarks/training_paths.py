@@ -1,0 +1,40 @@
+"""Train Shin's model at the paper's width on the plain and the tuned path, and compare their validation errors.
+
+    python -m benchmarks.training_paths [--steps 600] [--seeds 2]
+
+It reads build/sky/data, so run the `sky_data` stage first.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import torch
+
+from luxpano.datasets.shards import Shards
+from luxpano.training.sky_models import fit_sky_model, resolve_recipe
+from stages.common import BUILD, read_params
+from stages.sky_train import resources_for
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--steps", type=int, default=600)
+    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--executions", nargs="+", default=["plain", "tuned"])
+    arguments = parser.parse_args()
+    data = Shards.open(BUILD / "sky/data")
+    short = {"steps": arguments.steps, "pretraining_share": 0.25, "validations": 1}
+    for execution in arguments.executions:
+        for seed in range(arguments.seeds):
+            recipe = resolve_recipe(read_params()["train"], short | {"execution": execution, "seed": seed}, execution)
+            torch.manual_seed(seed)
+            with tempfile.TemporaryDirectory() as state:
+                splits = data.where(split="train"), data.where(split="val")
+                history = fit_sky_model(*splits, resources_for([recipe]), recipe, Path(state), execution).history
+            errors = {key: round(value, 3) for key, value in history[-1].items() if key.startswith("val_")}
+            print(execution, "seed", seed, errors, flush=True)
+
+
+if __name__ == "__main__":
+    main()
