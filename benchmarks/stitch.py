@@ -88,7 +88,7 @@ def worst_turn_deg(poses: Path, rotations: list[np.ndarray]) -> float:
 def run_ours(folder: Path, scene: np.ndarray) -> None:
     command = [sys.executable, "-m", "luxpano", "stitch", folder / "views", "-o", folder / "ours.exr"]
     command += ["--height", HEIGHT]
-    print("luxpano, circle and poses unknown:", time_program([*command, "--save-poses", folder / "poses.json"]))
+    print("luxpano, circle and poses unknown:", time_program([*command, "--save-poses", folder / "poses.json"], 2))
     worst_deg = worst_turn_deg(folder / "poses.json", [rotation_matrix(yaw_deg) for yaw_deg in YAWS_DEG])
     print(f"  poses within {worst_deg:.4f} degrees;", errors(read_hdr(folder / "ours.exr").pixels, scene))
     print("luxpano, poses known:", time_program([*command, "--poses", folder / "poses.json"], repeats=2))
@@ -101,7 +101,7 @@ def run_brackets(folder: Path) -> None:
         view = flat_view(30 * read_hdr(path).pixels, camera)
         write_bracket(view, bracket_shots(8.0), card / str(index), camera, rng, start_s=30.0 * index)
     program = [sys.executable, "-m", "luxpano"]
-    time_program([*program, "calibrate", card / "0", "--lux", 100, "-o", folder / "profile.json"])
+    time_program([*program, "calibrate", card / "3", "--lux", 100, "-o", folder / "profile.json"])
     options = ["--profile", folder / "profile.json", "--height", HEIGHT, "-o", folder / "card.exr"]
     print("luxpano, from 42 DNGs with a profile:", time_program([*program, "stitch", card, *options]))
 

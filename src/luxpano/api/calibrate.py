@@ -45,6 +45,8 @@ def calibrate(
     `flat_field` and `chessboard` measure the lens. `report` names a folder for the table and figures.
     """
     known = _readings(readings, lux, luminance_cd_m2)
+    if spot is not None and (len(spot) != 3 or not known[0].is_spot):
+        raise InputError("--spot: give x, y and radius in pixels, and a reading in cd/m2")
     meter = MeterView.parse({"is_spot": known[0].is_spot, "spot": spot, "facing": facing}, "calibrate")
     if len(board) != 2 or min(board) < 3:
         raise InputError("--board: give the inner corners across and down, at least 3 each, such as 9x6")

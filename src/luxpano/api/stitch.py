@@ -58,6 +58,8 @@ def stitch(
     if save_poses is not None:
         check_output(save_poses, inputs)
     if output is not None and names_a_folder(Path(output)):
+        if Path(output).is_file():
+            raise InputError(f"{output}: is a file; name a folder, or a file that ends in .exr")
         scenes = _scenes(shoot, views_per_scene)
         targets = [check_output(Path(output) / name, inputs) for name in _file_names(scenes)]
         job = _Job(settings, camera, None if camera else response_of(shoot.pictures), rig, save_poses)
