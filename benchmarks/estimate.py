@@ -29,11 +29,11 @@ from luxpano.photometry.illuminance import planar_illuminance, spherical_illumin
 
 PHOTOS_PER_SCENE = 45
 CAMERA_DEVIATION_STOPS = 0.3
-BRACKET_LENS = {"input_mapping": "equisolid", "input_fov_deg": 186}
+BRACKET_LENS = {"input_mapping": "equisolid", "input_fov_deg": 186, "input_circle": (2825, 1864, 1806)}
 
 
 def flux(shared, arguments, folder):
-    """Indoor panoramas with their 90th percentile at 0.8, gamma 2.2 and JPEG quality 95, aligned on well-exposed pixels."""
+    """Indoor panoramas with the 90th percentile at 0.8, gamma 2.2 and JPEG quality 95; scale is aligned afterwards."""
     lines = []
     for scene in folder_scenes(shared / "panoramas"):
         if (scene.split, scene.kind) == (arguments.split, "indoor"):
@@ -113,7 +113,7 @@ def bracket(shared, arguments, folder):
         low_lx, high_lx = result.interval_lx
         print(
             f"| {path.stem} | {result.scale_source} | {result.clipped_share:.0%} | {result.illuminance_lx:.0f} "
-            f"| {low_lx:.0f} to {high_lx:.0f} | {result.illuminance_lx / whole_lx:.2f} | {result.projection}"
+            f"| {low_lx:.0f} to {high_lx:.0f} | {result.illuminance_lx / whole_lx:.2f} |"
         )
 
 

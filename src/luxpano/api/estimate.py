@@ -20,18 +20,19 @@ from luxpano.imaging.hdr_files import check_hdr_suffix, source_name, write_hdr
 from luxpano.imaging.image import HdrImage
 from luxpano.imaging.photos import PhotoSource, check_photo_suffix, write_photo
 from luxpano.imaging.resample import resize_image
-from luxpano.inference.clipped_lights import apply_recovery, recover_photo, reduce_photo, reduced_projection
+from luxpano.inference.clipped_lights import apply_recovery, reduce_photo, reduced_projection
 from luxpano.inference.guesses import guess_cct_k, guess_level, load_models
 from luxpano.inference.interval import TONE_CURVE_SIGNS, bounds
 from luxpano.inference.photo_scale import PROFILE_STOPS, Scale, exposure_scale
-from luxpano.models.recovery import Recovery, on_plane
+from luxpano.models.recovery import Recovery, on_plane, recover
 from luxpano.photometry.illuminance import planar_illuminance
 
 FORWARD = np.array([0.0, 1.0, 0.0])
+MOST_CLIPPED_AREA = 0.9  # beyond what training shows the network
 LUX_LIMITS = (1e-6, 1e7)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Estimate:
     """Values in lx are None when nothing gives a scale. `image` is in cd/m2, or else relative to the photo's white.
 
@@ -42,11 +43,11 @@ class Estimate:
     """
 
     image: HdrImage
-    illuminance_lx: float | None
-    interval_lx: tuple[float, float] | None
+    illuminance_lx: float | None = None
+    interval_lx: tuple[float, float] | None = None
     illuminance_relative: float | None
     interval_factors: tuple[float, float]
-    scale_source: str | None
+    scale_source: str | None = None
     clipped_share: float
     unseen_share: float
     plane_deg: tuple[float, float]
@@ -90,8 +91,12 @@ def estimate(
     normal = default_normal if facing is None else direction_from_angles(*facing)
 
     recoverer, reduced = models["recovery"], reduce_photo(linear)
-    recovery = recover_photo(recoverer.task.network, reduced, recoverer.task.settings.map_height)
+    recovery = recover(recoverer.task.network, reduced.around_camera(recoverer.task.settings.map_height))
     signs = _signs(recovery, normal @ camera_to_world)
+    if (area := recovery.clipped_area) > MOST_CLIPPED_AREA:
+        raise InputError(
+            f"{name}: is clipped over {area:.0%} of its view, which leaves too little; give a darker photo"
+        )
     if signs["recorded"] < 1e-9:
         raise InputError(f"{name}: shows no light that falls on this plane; choose another with --facing")
     apply_recovery(image.pixels, linear, reduced, recovery)
@@ -104,43 +109,40 @@ def estimate(
         if lux is not None:
             warn(f"{name}: the profile gives the scale, so the reading of {lux:g} lx is not used")
     elif lux is not None:
-        scale = Scale(lux / illuminance, f"a reading of {lux:g} lx", 0.0)
+        scale = Scale(lux / illuminance, f"a reading of {lux:g} lx", 0.0, is_reading=True)
     elif (scale := exposure_scale(picture.exif)) is None and "level" in models:
         scale = guess_level(models["level"], reduced, _signs(recovery, FORWARD)["illuminance"], name)
     if scale is None:
         warn(f"{name}: has no exposure data, so the result is relative; give a meter's reading with --lux")
-    else:
-        np.multiply(image.pixels, scale.factor, out=image.pixels)
-        illuminance *= scale.factor
 
     low, high = map(float, bounds(interval_weights, signs, scale.stops if scale else 0.0))
-    is_reading = lux is not None and profile is None
     azimuth_deg, elevation_deg = (round(float(angle), 6) + 0 for angle in angles_from_direction(normal.round(12)))
-    source = scale.source if scale else None
-    result = Estimate(
-        image=replace(
-            image,
-            scale_source=source and f"{source}, with clipped lights estimated",
-            clipped=None,
-            metadata=image.metadata | {"estimated": True},
-        ),
-        illuminance_lx=illuminance if scale else None,
-        interval_lx=None
-        if scale is None
-        else (illuminance,) * 2
-        if is_reading
-        else (low * illuminance, high * illuminance),
-        illuminance_relative=None if scale else illuminance,
+    relative = Estimate(
+        image=replace(image, clipped=None, metadata=image.metadata | {"estimated": True}),
+        illuminance_relative=illuminance,
         interval_factors=(low, high),
-        scale_source=source,
         clipped_share=min(signs["clipped_share"], 1.0),
         unseen_share=signs["unseen_share"],
         plane_deg=(azimuth_deg, elevation_deg),
         projection=origin,
         guessed_cct_k=guess_cct_k(models["colour"], reduced, name) if "colour" in models else None,
     )
+    result = relative if scale is None else _scaled(relative, illuminance * scale.factor, scale)
     _write(result.image, output, false_colour)
     return result
+
+
+def _scaled(relative: Estimate, illuminance_lx: float, scale: Scale) -> Estimate:
+    np.multiply(relative.image.pixels, scale.factor, out=relative.image.pixels)
+    low, high = (1, 1) if scale.is_reading else relative.interval_factors
+    return replace(
+        relative,
+        image=replace(relative.image, scale_source=f"{scale.source}, with clipped lights estimated"),
+        illuminance_lx=illuminance_lx,
+        interval_lx=(low * illuminance_lx, high * illuminance_lx),
+        illuminance_relative=None,
+        scale_source=scale.source,
+    )
 
 
 def _check_arguments(

@@ -12,8 +12,7 @@ from luxpano.imaging.limits import row_bands
 from luxpano.imaging.projections import LatLong, Panorama, Projection
 from luxpano.imaging.resample import reproject
 from luxpano.imaging.views import resized_projection
-from luxpano.models.fixup_unet import FixupUNet
-from luxpano.models.recovery import Recovery, clipping, evidence, recover
+from luxpano.models.recovery import Recovery, clipping, evidence
 from luxpano.models.views import look_along
 
 REDUCED_SIDE_PX = 1024
@@ -49,10 +48,6 @@ def reduced_projection(image: HdrImage) -> Projection:
     projection = resized_projection(image.projection, height, max(1, round(image.width * height / image.height)))
     assert projection is not None
     return projection
-
-
-def recover_photo(network: FixupUNet, reduced: Reduced, map_height: int) -> Recovery:
-    return recover(network, reduced.around_camera(map_height))
 
 
 def apply_recovery(pixels: np.ndarray, photo: HdrImage, reduced: Reduced, recovery: Recovery) -> None:

@@ -2,6 +2,9 @@
 
 import math
 
+import cv2
+import numpy as np
+
 from luxpano.capture.image_circle import ImageCircle, find_image_circle
 from luxpano.core.errors import InputError, warn
 from luxpano.imaging.colour import srgb_to_linear
@@ -11,7 +14,8 @@ from luxpano.inference.sky_photo import wraps_round
 
 FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 USUAL_FOCAL_LENGTH_35MM = 26.0  # a phone's main camera
-SEARCHED_ROWS = 1000
+SEARCHED_ROWS = 460
+RIM_HIDING_LEVELS = (0.01, 0.98)
 
 
 def panorama_kind(photo: Photo, name: str) -> str | None:
@@ -26,18 +30,27 @@ def panorama_kind(photo: Photo, name: str) -> str | None:
 
 
 def image_circle(photo: Photo) -> ImageCircle | None:
-    """Codes show the rim of a dark frame best, and linear values that of a bright one, which has flare around it."""
+    """Averaging brings out the rim of a dark frame. Cubing sinks the flare around that of a bright one."""
     step = max(1, len(photo.codes) // SEARCHED_ROWS)
-    codes = photo.codes[::step, ::step]
-    circle = find_image_circle(srgb_to_linear(codes)) or find_image_circle(codes)
+    height, width = (side // step for side in photo.codes.shape[:2])
+    green = srgb_to_linear(photo.codes[: height * step, : width * step, 1])
+    reduced = cv2.resize(green, (width, height), interpolation=cv2.INTER_AREA)
+    circle = find_image_circle(reduced) or find_image_circle(reduced**3)
     if circle is None:
         return None
-    return ImageCircle((circle.centre_xy[0] * step, circle.centre_xy[1] * step), circle.radius_px * step)
+    x, y = ((centre + 0.5) * step - 0.5 for centre in circle.centre_xy)
+    return ImageCircle((x, y), circle.radius_px * step)
 
 
 def vertical_fov_deg(photo: Photo, name: str) -> float:
     focal_length_mm = photo.exif.focal_length_35mm
     if focal_length_mm is None:
+        level = np.median(photo.codes[::8, ::8]) / photo.white_code
+        if not RIM_HIDING_LEVELS[0] < level < RIM_HIDING_LEVELS[1]:
+            raise InputError(
+                f"{name}: is too {'dark' if level < 0.5 else 'bright'} to show whether its lens is a fisheye; "
+                "give --input-circle if it is, and --input-fov if it is not"
+            )
         focal_length_mm = USUAL_FOCAL_LENGTH_35MM
         warn(f"{name}: its field of view is not recorded and is taken as a phone's; state it with --input-fov")
     height, width = photo.codes.shape[:2]

@@ -19,6 +19,7 @@ class Scale:
     factor: float
     source: str
     stops: float
+    is_reading: bool = False
 
 
 def exposure_scale(exif: ExposureInfo) -> Scale | None:

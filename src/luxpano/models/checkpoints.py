@@ -19,6 +19,7 @@ FORMAT_VERSION = 1
 SHIPPED_WEIGHTS = Path(__file__).parent / "weights"
 NETWORKS = {
     "daylight": "luxpano.models.daylight:Daylight",
+    "fixup_ensemble": "luxpano.models.fixup_ensemble:FixupEnsemble",
     "fixup_unet": "luxpano.models.fixup_unet:FixupUNet",
     "hdrcnn": "luxpano.models.hdrcnn:HdrCnn",
     "shin": "luxpano.models.shin:Shin",

@@ -7,9 +7,8 @@ only quantities that average correctly, so a lamp that is much smaller than one 
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from luxpano.models.fixup_unet import FixupUNet
 from luxpano.models.network import full_precision
 from luxpano.models.sphere import cosines_to, directions, flux, luminance, solid_angles_sr
 
@@ -35,6 +34,11 @@ class Recovery:
     surround: Tensor
 
     @property
+    def clipped_area(self) -> float:
+        """The share of the view in which all three channels are clipped."""
+        return float(flux(self.clipped[:, 1:]).sum() / flux(self.seen).sum())
+
+    @property
     def luminance(self) -> Tensor:
         return self.recorded + (self.clipped * self.gains).sum(1, keepdim=True)
 
@@ -51,7 +55,7 @@ def evidence(linear: Tensor, seen: Tensor) -> Tensor:
     return torch.cat([linear, clipping(linear) * luminance(linear), torch.ones_like(seen)], dim=1).mul_(seen)
 
 
-def recover(network: FixupUNet, maps: Tensor) -> Recovery:
+def recover(network: nn.Module, maps: Tensor) -> Recovery:
     """`maps` are `evidence`, averaged onto a lat-long grid whose centre is the camera's axis."""
     colours, clipped, seen = maps.clamp_min(0).split([3, 2, 1], dim=1)
     heights = directions(maps)[2].expand_as(seen)

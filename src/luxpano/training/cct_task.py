@@ -8,7 +8,6 @@ from torch import Tensor
 
 from luxpano.ldr.degradations import GAMMA
 from luxpano.ldr.white_balance import SETTINGS, WhiteBalance
-from luxpano.models.fixup_unet import FixupUNet
 from luxpano.photometry.planckian import cct_to_rgb
 from luxpano.training.indoor_task import IndoorSettings, IndoorTask, sphere_mean, turn_at_random
 from luxpano.training.task import Batch
@@ -34,7 +33,7 @@ class CctTask(IndoorTask):
     settings_type = IndoorSettings
     layout: ClassVar[dict[str, Any]] = {"inputs": 5, "outputs": 1, "scalar": False}
 
-    def __init__(self, settings: IndoorSettings, network: FixupUNet | None = None) -> None:
+    def __init__(self, settings: IndoorSettings, network: Any = None) -> None:
         super().__init__(settings, network)
         self.white_balance = WhiteBalance()
 

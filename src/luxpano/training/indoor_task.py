@@ -36,9 +36,9 @@ class IndoorTask(Task):
 
     settings_type: ClassVar[type[IndoorSettings]]
     layout: ClassVar[dict[str, Any]]
-    network: FixupUNet
+    network: Any
 
-    def __init__(self, settings: Any, network: FixupUNet | None = None) -> None:
+    def __init__(self, settings: Any, network: Any = None) -> None:
         super().__init__()
         self.settings = settings
         self.network = network or FixupUNet(FixupUNetSettings(**settings.network.model_dump(), **self.layout))

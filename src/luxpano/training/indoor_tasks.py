@@ -6,7 +6,6 @@ from typing import Any
 from luxpano.core.errors import InputError
 from luxpano.core.files import PathLike
 from luxpano.models.checkpoints import load_checkpoint
-from luxpano.models.fixup_unet import FixupUNet
 from luxpano.training.cct_task import CctTask
 from luxpano.training.illuminance_task import IlluminanceTask
 from luxpano.training.indoor_task import IndoorSettings, IndoorTask
@@ -30,7 +29,7 @@ def parse_task_settings(values: Mapping[str, Any], origin: str) -> IndoorSetting
 def load_task(path: PathLike) -> tuple[IndoorTask, dict[str, Any]]:
     """A trained task, and the notes on how it was trained."""
     checkpoint = load_checkpoint(path)
-    if not isinstance(checkpoint.network, FixupUNet) or "training" not in checkpoint.notes:
+    if "task" not in checkpoint.notes.get("training", {}):
         raise InputError(f"{path}: is not a network of the indoor study; give weights from its training stages")
     settings = parse_task_settings(checkpoint.notes["training"], f"{path}: training")
     return TASKS[settings.task](settings, checkpoint.network).eval(), checkpoint.notes

@@ -5,14 +5,14 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 import torch
 from pydantic import Field
-from torch import Tensor
+from torch import Tensor, nn
 
 from luxpano.datasets.shards import Shards
 from luxpano.imaging.colour import linear_to_srgb, srgb_to_linear
 from luxpano.ldr.camera import PARAMETRIC_CURVES, RandomCamera, normal, uniform
 from luxpano.ldr.camera_curves import KNOT_EXPOSURES, exposure_of_code, parametric_curves
 from luxpano.ldr.degradations import GAMMA, percentile_exposure
-from luxpano.models.fixup_unet import FixupUNet
+from luxpano.models.fixup_ensemble import FixupEnsemble, FixupEnsembleSettings
 from luxpano.models.network import full_precision
 from luxpano.models.recovery import LAYOUT, MID_GREY, evidence, recover
 from luxpano.models.sphere import directions, flux, luminance, resize, solid_angles_sr
@@ -32,6 +32,7 @@ class RecoverySettings(IndoorSettings):
     task: Literal["recovery"] = "recovery"
     map_height: int = Field(64, ge=8, le=512)
     indoor_share: float = Field(0.8, gt=0, le=1)
+    members: int = Field(1, ge=1, le=16)
     local_weight: float = Field(0.3, ge=0)
 
     @property
@@ -46,8 +47,9 @@ class RecoveryTask(IndoorTask):
     layout: ClassVar[dict[str, Any]] = LAYOUT
     decoding: Tensor
 
-    def __init__(self, settings: RecoverySettings, network: FixupUNet | None = None) -> None:
-        super().__init__(settings, network)
+    def __init__(self, settings: RecoverySettings, network: Any = None) -> None:
+        shape = FixupEnsembleSettings(members=settings.members, **settings.network.model_dump(), **self.layout)
+        super().__init__(settings, network or FixupEnsemble(shape))
         # Renderers and RAW converters mostly write plain curves, which are few in the family of cameras' curves.
         plain = np.repeat([linear_to_srgb(KNOT_EXPOSURES), KNOT_EXPOSURES ** (1 / GAMMA)], PARAMETRIC_CURVES // 4, 0)
         cameras = parametric_curves(PARAMETRIC_CURVES, np.random.default_rng(0))
@@ -57,8 +59,9 @@ class RecoveryTask(IndoorTask):
 
     def fit_to_data(self, training: Shards) -> dict[str, float]:
         """The baseline is the one factor on total flux that suits the indoor training scenes best."""
-        self.network.map_span.fill_(GAIN_SPAN_STOPS)
-        self.network.scalar_span.fill_(SURROUND_SPAN_STOPS)
+        for member in self.network.members:
+            member.map_span.fill_(GAIN_SPAN_STOPS)
+            member.scalar_span.fill_(SURROUND_SPAN_STOPS)
         generator = torch.Generator()
         rooms = all_rows(training.where(indoor=True), generator.device)
         batches = (self.test_batch(rows, 0, generator) for rows in rooms)
@@ -78,7 +81,8 @@ class RecoveryTask(IndoorTask):
         shot = self.camera.record(hdr * (percentile_exposure(hdr[..., ::2, ::2]) * stops.exp2()), generator)
         mid_grey = exposure_of_code(shot["curves"], torch.full_like(kind, MID_GREY_CODE).view(-1, 1))
         scene = shot["hdr"] * (MID_GREY / mid_grey).view(-1, 1, 1, 1)
-        return self._batch(shot["ldr"], scene, _random_view(hdr, kind, generator))
+        batch = self._batch(shot["ldr"], scene, _random_view(hdr, kind, generator))
+        return batch | {"splices": uniform(hdr, 0, 1, generator, channels=2 * self.settings.members)}
 
     def test_passes(self, asked: int) -> int:
         return 1
@@ -95,7 +99,15 @@ class RecoveryTask(IndoorTask):
         return {"maps": maps, "truth": resize(true * seen, width), "unseen": resize(true * (1 - seen), width)}
 
     def forward(self, batch: Batch) -> Batch:
-        recovery, truth = recover(self.network, batch["maps"]), batch["truth"]
+        """Each member answers for itself, and in training sees its own splices of the photos."""
+        losses = [
+            self._losses(member, _spliced(batch, number) if self.training else batch)
+            for number, member in enumerate(self.network.members)
+        ]
+        return {name: torch.stack([each[name] for each in losses]).mean() for name in losses[0]}
+
+    def _losses(self, network: nn.Module, batch: Batch) -> Batch:
+        recovery, truth = recover(network, batch["maps"]), batch["truth"]
         with full_precision(truth):
             estimate, floor = recovery.luminance, 0.02 * flux(truth) / (4 * torch.pi) + 1e-9
             planes = torch.log2(_on_planes(estimate + floor) / _on_planes(truth + floor)).abs().mean()
@@ -127,6 +139,16 @@ class RecoveryTask(IndoorTask):
         }
 
 
+def _spliced(batch: Batch, member: int) -> Batch:
+    """Swap up to half of each photo's columns for another's, so that a lamp is judged by its looks, not by its room."""
+    start, share = batch["splices"][:, 2 * member : 2 * member + 2].split(1, dim=1)
+    width = batch["maps"].shape[-1]
+    swapped = (torch.arange(width, device=start.device) / width + start) % 1 < 0.625 * share - 0.125
+    return {
+        key: torch.where(swapped, batch[key].roll(member + 1, 0), batch[key]) for key in ("maps", "truth", "unseen")
+    }
+
+
 def _on_planes(maps: Tensor) -> Tensor:
     """(B, 7): the integral over the sphere, then the illuminance on each face of a cube."""
     axes = directions(maps)
@@ -138,7 +160,7 @@ def _random_view(like: Tensor, kind: Tensor, generator: torch.Generator) -> Tens
     """(B, 1, H, W) masks of whole panoramas, circular fisheyes, and ordinary photos from wide to narrow."""
     right, forward, up = directions(like)
     fisheye = forward > uniform(like, -0.1, 0.1, generator)
-    half_height = uniform(like, -2.3, 0.3, generator).exp2()
+    half_height = uniform(like, -3, 0.3, generator).exp2()
     half_width = half_height * uniform(like, -0.6, 0.85, generator).exp2()
     framed = (right.abs() < half_width * forward) & (up.abs() < half_height * forward)
     return ((kind < PANORAMA_SHARE) | torch.where(kind < PANORAMA_SHARE + FISHEYE_SHARE, fisheye, framed)).float()
