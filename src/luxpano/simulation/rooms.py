@@ -31,10 +31,10 @@ class RenderedRoom:
     illuminance_rgb_lx: np.ndarray
 
 
-def render_room(seed: int, height: int = 64, normals: ArrayLike | None = None, sun: bool = True) -> RenderedRoom:
-    """Render the room that `seed` stands for, from a camera turned at random. `sun=False` gives overcast days only."""
+def render_room(seed: int, height: int = 64, normals: ArrayLike | None = None) -> RenderedRoom:
+    """Render the room that `seed` stands for, from a camera turned at random."""
     random = np.random.default_rng(seed)
-    room = random_room(random, sun)
+    room = random_room(random)
     return render_layout(room, height, normals, yaw_deg=random.uniform(0, 360))
 
 

@@ -36,7 +36,7 @@ class Room:
     daylight: bool
 
 
-def random_room(random: np.random.Generator, sun: bool = True) -> Room:
+def random_room(random: np.random.Generator) -> Room:
     use = str(random.choice(list(USES), p=[share for share, *_ in USES.values()]))
     size_m = random.uniform(*USES[use][1:])
     eye = np.array([*(size_m[:2] * random.uniform(0.28, 0.72, 2)), random.uniform(1.2, 1.6)])
@@ -46,7 +46,7 @@ def random_room(random: np.random.Generator, sun: bool = True) -> Room:
 
     glazed = random.permutation(4)[: random.choice(3, p=[0.3, 0.55, 0.15])]
     day = len(glazed) > 0 and random.random() < 0.55
-    outdoors = random_daylight(day, sunny=day and random.random() < 0.3 and sun, random=random)
+    outdoors = random_daylight(day, sunny=day and random.random() < 0.3, random=random)
     windows: list[Rectangle] = []
     for index, wall in enumerate(walls):
         wall_text, openings = glaze(wall, random) if index in glazed else (_decorate(wall, random), [])
