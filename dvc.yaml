@@ -114,7 +114,7 @@ stages:
     cmd: python -m stages.sky_data
     deps:
       - ${data.panoramas}
-      - ${data.laval_sky}
+      - ${data.skies}
       - build/panoramas.csv
       - build/captured/skies
       - stages/common.py
@@ -127,6 +127,7 @@ stages:
       - src/luxpano/simulation/sky_foreground.py
       - src/luxpano/datasets
     params:
+      - data.sky_layout
       - scales.${scale}.sky_data
     outs:
       - build/sky/data
@@ -234,7 +235,7 @@ stages:
       - metrics/sky.json: {cache: false}
     plots:
       - plots/sky: {cache: false}
-      - plots/sky_losses.csv: {cache: false, x: step, y: shin, title: Training loss of the sky paper's model}
+      - plots/sky_losses.csv: {cache: false, x: step, y: shin, title: Training loss of Shin et al.}
 
   indoor_rooms:
     desc: Render rooms with Radiance, and photograph some with another camera.

@@ -20,7 +20,8 @@ train:
 data:
   panoramas: data/sample # HDR panoramas, with an optional manifest.csv
   poly_haven: null # {resolution: 1k} downloads Poly Haven into `panoramas`; set that to data/poly-haven
-  laval_sky: data/none # replaces `panoramas` in the sky study
+  skies: data/none # replaces `panoramas` in the sky study
+  sky_layout: folder # or laval
   paired_brackets: data/none # real JPEG brackets with their merges, for Tables 7 and 8
   rivals: data/none # a folder of predictions for each outside method
   dorf_curves: data/none # dorfCurves.txt, in place of the parametric camera curves
@@ -131,7 +132,7 @@ scales:
     sky_data: {height: 64, generated_train: 800, generated_val: 24}
     sky_inputs: {heights: [32, 40], draws: 2, most_validation_scenes: 48}
     train:
-      {steps: 400, schedule: cosine, width_scale: 0.25, sunpose_hidden: 128, pretraining_share: 0.4,
+      {steps: 700, schedule: cosine, width_scale: 0.25, sunpose_hidden: 128, pretraining_share: 0.4,
        perceptual_share: 0.125, sphere_height: 64, width: 16, validation_rows: 32}
     sky_study:
       lr_scale: 10
@@ -173,7 +174,7 @@ scales:
          ldr_180, ldr_120, ldr_60, ldr_60_120]
     indoor_evaluate: {headings: 8}
     recovery_data: {height: 256}
-    recovery_train: {steps: 1500, batch_size: 16, map_height: 32, network: {width: 8, levels: 3, blocks: 1}}
+    recovery_train: {steps: 600, batch_size: 16, members: 6, map_height: 32, network: {width: 8, levels: 3, blocks: 1}}
     recovery_evaluate: {photos_per_scene: 160}
 
   paper:
@@ -194,5 +195,5 @@ scales:
       run: *every_indoor_variant
     indoor_evaluate: {headings: 8}
     recovery_data: {height: 256}
-    recovery_train: {steps: 1500, batch_size: 16, map_height: 32, network: {width: 8, levels: 3, blocks: 1}}
+    recovery_train: {steps: 600, batch_size: 16, members: 6, map_height: 32, network: {width: 8, levels: 3, blocks: 1}}
     recovery_evaluate: {photos_per_scene: 160}

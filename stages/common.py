@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,6 +17,9 @@ from luxpano.core.settings import Settings, overlay
 Parsed = TypeVar("Parsed", bound=Settings)
 
 PARAMS = Path("params.yaml")
+# DVC watches these. Any other top-level section would be ignored, or would act without DVC's noticing.
+SECTIONS = {"scale", "scales", "data", "compute", "capture", "simulated_camera", "train", "sky_study", "shipped_sky"}
+SECTIONS |= {"indoor_data", "indoor_train", "recovery_train"}
 BUILD = Path("build")
 METRICS = Path("metrics")
 PLOTS = Path("plots")
@@ -38,6 +42,10 @@ def read_params() -> dict[str, Any]:
         raise InputError(f"{PARAMS}: has no `scales` section; restore it from Git")
     if str(params.get("scale")) not in params["scales"]:
         raise InputError(f"{PARAMS}: scale is {params.get('scale')!r}; choose one of {', '.join(params['scales'])}")
+    for name in params.keys() - SECTIONS:
+        close = get_close_matches(str(name), sorted(SECTIONS), n=1)
+        remedy = f"did you mean {close[0]}?" if close else "remove it, or move it under `scales`"
+        raise InputError(f"{PARAMS}: {name}: unknown section; {remedy}")
     return params
 
 
@@ -48,7 +56,10 @@ def scale_name() -> str:
 def section_values(name: str) -> dict[str, Any]:
     """The chosen scale's values for a section, overlaid with the top-level section of that name."""
     params = read_params()
-    return overlay(params["scales"][params["scale"]].get(name) or {}, params.get(name) or {})
+    layers = [(params["scales"][params["scale"]] or {}).get(name) or {}, params.get(name) or {}]
+    if not all(isinstance(layer, dict) for layer in layers):
+        raise InputError(f"{PARAMS}: {name} is not a set of `name: value` lines; check its indentation")
+    return overlay(*layers)
 
 
 def section(name: str, kind: type[Parsed]) -> Parsed:

@@ -14,7 +14,8 @@ OptionalPath = Annotated[Path | None, AfterValidator(lambda path: None if path =
 class Given(Settings):
     panoramas: Path
     poly_haven: dict[str, Any] | None = None
-    laval_sky: OptionalPath = None
+    skies: OptionalPath = None
+    sky_layout: str = "folder"
     paired_brackets: OptionalPath = None
     rivals: OptionalPath = None
     dorf_curves: OptionalPath = None

@@ -2,17 +2,16 @@
 
 from luxpano.core.errors import InputError
 from luxpano.core.files import atomic_folder
-from luxpano.datasets.laval_sky import laval_sky_scenes
-from luxpano.datasets.scenes import folder_scenes, of_kind
 from luxpano.datasets.skies import SkyDataSettings, with_captured, write_sky_data
+from luxpano.datasets.sky_sources import sky_scenes
 from stages.common import BUILD, run_stage, section
 from stages.given import Given
 
 
 def main() -> None:
     given, settings = section("data", Given), section("sky_data", SkyDataSettings)
-    source = given.laval_sky or given.panoramas
-    scenes = laval_sky_scenes(source) if given.laval_sky else of_kind(folder_scenes(source), "outdoor")
+    source = given.skies or given.panoramas
+    scenes = sky_scenes(source, given.sky_layout)
     for split, generated in (("train", settings.generated_train), ("val", settings.generated_val), ("test", 0)):
         if not generated and all(scene.split != split for scene in scenes):
             raise InputError(f"{source}: no outdoor panorama is in the {split} split; assign one in manifest.csv")

@@ -19,3 +19,8 @@ def sky_resources(tmp_path_factory):
     from tests.sky_fixtures import tiny_resources
 
     return tiny_resources(tmp_path_factory.mktemp("pretrained"))
+
+
+def pytest_collection_modifyitems(items):
+    """The longest file starts first, so that the other process has work until it ends."""
+    items.sort(key=lambda item: item.path.name != "test_dvc.py")

@@ -14,15 +14,16 @@ SETTINGS = LoopSettings(steps=160, batch_size=8, lr=0.3, execution="tuned")
 class Line(Task):
     """Fits y = 3x - 1 to noisy points, and can be made to fail at a given call."""
 
-    def __init__(self, fail_at=None):
+    def __init__(self, fail_at=None, noise=0.01):
         super().__init__()
+        self.noise = noise
         self.coefficients, self.fail_at, self.calls = torch.nn.Parameter(torch.zeros(2)), fail_at, 0
 
     def make_batch(self, rows, generator):
         self.calls += self.training
         if self.calls == self.fail_at:
             raise KeyboardInterrupt
-        return rows | {"y": 3 * rows["x"] - 1 + 0.01 * torch.randn(len(rows["x"]), generator=generator)}
+        return rows | {"y": 3 * rows["x"] - 1 + self.noise * torch.randn(len(rows["x"]), generator=generator)}
 
     def forward(self, batch):
         return {"loss": (self.coefficients[0] * batch["x"] + self.coefficients[1] - batch["y"]).square().mean()}

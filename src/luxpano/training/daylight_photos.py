@@ -11,6 +11,7 @@ from luxpano.ldr.camera_curves import apply_curves, exposure_of_code
 from luxpano.models import sphere
 from luxpano.models.daylight import enlarge
 
+GREY_SHARE = 0.03
 DOME_SHARE = 0.14
 COARSE_WIDTH = 128
 LOCALLY_MAPPED_SHARE = 0.25
@@ -33,8 +34,9 @@ def vary_scene(hdr: Tensor, generator: torch.Generator) -> Tensor:
     grid = torch.stack(torch.broadcast_tensors(across, bent * (2 / math.pi)), -1)
     wrapped = torch.cat([hdr[..., -1:], hdr, hdr[..., :1]], -1)
     warped = functional.grid_sample(wrapped, grid, padding_mode="border", align_corners=False)
-    saturated = torch.lerp(sphere.luminance(warped), warped, uniform(hdr, 0.8, 1.2, generator)).clamp_min(0)
-    return saturated * uniform(hdr, -0.08, 0.08, generator, 3).exp()
+    tinted = warped * uniform(hdr, -0.08, 0.08, generator, 3).exp()
+    saturation = uniform(hdr, 0.8, 1.25, generator) * (uniform(hdr, 0, 1, generator) > GREY_SHARE)
+    return torch.lerp(sphere.luminance(tinted), tinted, saturation).clamp_min(0)
 
 
 def as_some_domes(hdr: Tensor, has_ground: Tensor, generator: torch.Generator) -> tuple[Tensor, Tensor]:

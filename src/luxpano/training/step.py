@@ -43,7 +43,9 @@ class Stepper:
         if settings.execution == "compiled" or long_run:
             for part in task.parts_to_compile():
                 part.compile(dynamic=False)
-        self.losses = nn.parallel.DistributedDataParallel(task) if world_size() > 1 else task
+        self.losses: nn.Module = task
+        if world_size() > 1:
+            self.losses = nn.parallel.DistributedDataParallel(task, find_unused_parameters=True)
         self.optimiser = self._optimiser(tuned)
         self.generator = torch.Generator(device)
         self._eager_steps = 0
