@@ -75,7 +75,7 @@ shipped_sky:
        generated_share: 0.5, weight_decay: 0.05, max_gradient_norm: 2, validations: 1, validation_rows: 32}
   cpu:
     data: {height: 128, generated_train: 3000, generated_val: 0}
-    train: {<<: *shipped_sky, sphere_height: 64, steps: 6000, batch_size: 16}
+    train: {<<: *shipped_sky, sphere_height: 64, steps: 9000, batch_size: 16}
 
 capture:
   # Point this at your own folder (laid out as in docs/capture.md), and nothing is simulated.

@@ -38,9 +38,7 @@ def turning(scenes, weights):
             sun_errors_deg.append(
                 angle_between_deg(expected, direction_from_angles(turned.sun.azimuth_deg, turned.sun.elevation_deg))
             )
-    print(
-        f"Turning, {len(scenes)} scenes: flux within {max(flux_errors):.3%}, sun within {max(sun_errors_deg):.3f} degrees"
-    )
+    print(f"Turning, {len(scenes)} scenes: flux to {max(flux_errors):.3%}, sun to {max(sun_errors_deg):.3f} degrees")
 
 
 def steadiness(scenes, weights):

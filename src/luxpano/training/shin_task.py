@@ -79,7 +79,9 @@ class ShinTask(SkyTask):
 
     def parts_to_compile(self) -> list[nn.Module]:
         # Grad-CAM differentiates through Sunpose-Net in the middle of a pass, so the parts are compiled one by one.
-        torch._functorch.config.donated_buffer = False
+        from torch._functorch import config
+
+        config.donated_buffer = False  # that first backward pass must leave the saved tensors for the second
         parts = dict(self.network.named_children())
         sunpose_blocks = parts.pop("sunpose").blocks.children() if "sunpose" in parts else []
         losses = (loss for loss in (self.dog, self.adversarial, self.perceptual) if loss is not None)

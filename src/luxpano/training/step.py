@@ -41,8 +41,10 @@ class Stepper:
             task.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         long_run = settings.execution == "auto" and on_cuda and settings.steps >= STEPS_THAT_REPAY_COMPILING
         if settings.execution == "compiled" or long_run:
+            torch.compiler.reset()  # earlier variants would use up the limit on recompiling
             for part in task.parts_to_compile():
-                part.compile(dynamic=False)
+                # Module.compile passes over PyTorch's own containers, and compiles their children one by one.
+                part.forward = torch.compile(part.forward, dynamic=False)  # type: ignore[method-assign]
         self.losses: nn.Module = task
         if world_size() > 1:
             self.losses = nn.parallel.DistributedDataParallel(task, find_unused_parameters=True)
