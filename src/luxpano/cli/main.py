@@ -1,6 +1,7 @@
 """The `luxpano` program. Each command lives in the module of its name, and imports its work only when it runs."""
 
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -15,14 +16,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for _name in COMMANDS:
-    try:
-        app.command(_name)(getattr(import_module(f"luxpano.cli.{_name}"), _name))
-    except ModuleNotFoundError:
-        continue
+    app.command(_name)(getattr(import_module(f"luxpano.cli.{_name}"), _name))
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"luxpano {version('luxpano')}")
+        raise typer.Exit
 
 
 @app.callback()
-def _group() -> None:
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
     pass
 
 

@@ -63,7 +63,8 @@ def sky_methods(
 
 def evaluate(methods: list[Method]) -> tuple[pd.DataFrame, dict[str, np.ndarray]]:
     """A line of scores for each method and photo, and the figures' arrays keyed "kind/method"."""
-    frames, examples = [], {}
+    frames = []
+    examples: dict[str, np.ndarray] = {}
     shown = _example_names(methods[0].inputs)
     for method in track(methods, "Scoring sky methods"):
         for start in range(0, len(method.inputs), BATCH_SIZE):

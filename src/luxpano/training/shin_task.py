@@ -83,7 +83,7 @@ class ShinTask(SkyTask):
 
         config.donated_buffer = False  # that first backward pass must leave the saved tensors for the second
         parts = dict(self.network.named_children())
-        sunpose_blocks = parts.pop("sunpose").blocks.children() if "sunpose" in parts else []
+        sunpose_blocks = self.network.sunpose.blocks if parts.pop("sunpose", None) else []
         losses = (loss for loss in (self.dog, self.adversarial, self.perceptual) if loss is not None)
         return [*parts.values(), *sunpose_blocks, *losses]
 

@@ -45,8 +45,9 @@ def fit_sky_model(
         weights = training.shares_to_weights("origin", shares)
     history: History = []
     if pretraining := task.pretraining():
+        part, settings = pretraining
         first = train(
-            *pretraining, training, validation, unfinished / "pretraining.pt", weights, f"{title}, first part"
+            part, settings, training, validation, unfinished / "pretraining.pt", weights, f"{title}, first part"
         )
         history = [{"step": record["step"] - first[-1]["step"], "pretraining_loss": record["loss"]} for record in first]
     history += train(task, recipe, training, validation, unfinished / "training.pt", weights, title)
