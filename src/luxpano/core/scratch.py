@@ -9,12 +9,12 @@ from luxpano.core.files import atomic_folder, json_text
 PACKAGE = Path(__file__).parents[1]
 
 
-def content_digest(*paths: Path) -> str:
-    """Hash the bytes of files, and the names and bytes of everything in folders."""
+def content_digest(*paths: Path, pattern: str = "*") -> str:
+    """Hash the bytes of files, and the names and bytes of all that matches `pattern` in folders."""
     digest = hashlib.sha256()
     for path in paths:
-        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
-            if file.is_file() and "__pycache__" not in file.parts:
+        for file in sorted(path.rglob(pattern)) if path.is_dir() else [path]:
+            if file.is_file():
                 digest.update(file.relative_to(path).as_posix().encode())
                 with file.open("rb") as stream:
                     digest.update(hashlib.file_digest(stream, "sha256").digest())
@@ -22,8 +22,8 @@ def content_digest(*paths: Path) -> str:
 
 
 def code_digest(*folders: str) -> str:
-    """Hash the named folders of this package."""
-    return content_digest(*(PACKAGE / folder for folder in folders))
+    """Hash the source in the named folders of this package."""
+    return content_digest(*(PACKAGE / folder for folder in folders), pattern="*.py")
 
 
 def scratch_key(*parts: object) -> str:
