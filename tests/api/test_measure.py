@@ -93,7 +93,7 @@ def test_evalglare_agrees_on_the_exported_view(tmp_path):
         ({"luminance_range": (5, 1)}, "lower first"),
         ({"glare_view": "view.hdr"}, "relative units"),
         ({"cct_map": "map.png"}, "two outputs"),
-        ({"cct_map": "file/map.png"}, "cannot be written"),
+        ({"cct_map": "file/map.png"}, "where a folder is needed"),
         ({"input_projection": "cube"}, "none of"),
         ({"input_fov_deg": 180}, "it is a panorama"),
     ],

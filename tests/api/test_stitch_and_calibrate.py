@@ -16,10 +16,8 @@ from luxpano.core.spreadsheets import write_csv
 from luxpano.imaging.colour import luminance
 from luxpano.imaging.image import HdrImage
 from luxpano.imaging.photos import write_photo
-from luxpano.imaging.projections import Fisheye
-from luxpano.imaging.resample import reproject
 from luxpano.photometry.cct import cct_k
-from luxpano.photometry.illuminance import orthographic_illuminance, planar_illuminance
+from luxpano.photometry.illuminance import planar_illuminance
 from luxpano.simulation.camera import Camera, Shot, bracket_shots, look, write_bracket
 from luxpano.simulation.campaign import photograph, simulated_lens
 from luxpano.simulation.meter import read_meter
@@ -96,8 +94,6 @@ def test_mixed_apertures_behind_a_tinted_filter(card, tmp_path):
     assert read_hdr(tmp_path / "view.exr").projection == image.projection
     true = planar_illuminance(scene().pixels, scene().projection, FORWARD)
     assert planar_illuminance(image.pixels, image.projection, FORWARD) == pytest.approx(true, rel=0.01)
-    orthographic = reproject(image.pixels, image.projection, Fisheye.inscribed(256, 180, "orthographic"))
-    assert orthographic_illuminance(orthographic) == pytest.approx(true, rel=0.015)
 
 
 @pytest.mark.parametrize(
@@ -114,12 +110,14 @@ def test_mixed_apertures_behind_a_tinted_filter(card, tmp_path):
 )
 def test_a_profile_refuses_what_it_does_not_cover(card, change, message):
     profile = read_profile(card / "profile.json")
-    metadata = {"camera": profile.camera, "lens": profile.lens, "f_number": 14.0, "exposures_s": [1]}
+    metadata = {"camera": profile.camera, "lens": profile.lens, "f_number": 14.0, "iso": 100, "exposures_s": [1]}
     image = HdrImage(np.ones((200, 220, 3)), metadata=metadata)
     calibrated = apply_profile(image, profile)
     assert apply_profile(calibrated, profile) is calibrated
     with pytest.raises(InputError, match=message):
         apply_profile(replace(image, metadata=metadata | change), profile)
+    with pytest.raises(InputError, match="give --iso"):
+        apply_profile(replace(image, metadata={key: metadata[key] for key in metadata.keys() - {"iso"}}), profile)
     with pytest.raises(InputError, match="not the shape"):
         apply_profile(replace(image, pixels=np.ones((200, 200, 3))), profile)
 

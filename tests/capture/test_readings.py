@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from luxpano.capture.readings import Reading, read_readings
-from luxpano.core.errors import InputError
+from luxpano.core.errors import InputError, LuxpanoWarning
 
 
 def read(tmp_path, text):
@@ -29,6 +29,9 @@ UPRTEK = "Model Name\tCV600\nMemo\nLUX\t500.000000\nX\t625.0\nY\t500.0\nx\t0.500
         "No.,Ev [lx],X,Y,Z,x,y\n1,500,625,500,125,0.5,0.4\n",
         "Ev,x,y,z\n500,0.5,0.4,0.1\n",
         "Survey\n\nfile,Illuminance (fc),x,y\nhall,46.4516,0.5,0.4\n",
+        "Ev,u',v'\n500,0.294118,0.529412\n",
+        "E (lx),u\N{PRIME},v\N{PRIME}\n500,0.294118,0.529412\n",
+        "photo,fc,x,y\nhall,46.4516,0.5,0.4\n",
         SEKONIC,
         SEKONIC.replace(",", ";").replace(".", ","),
         UPRTEK,
@@ -38,6 +41,13 @@ def test_every_form_gives_the_same_reading(tmp_path, text):
     (reading,) = read(tmp_path, text)
     assert (reading.level, *reading.xy) == pytest.approx((500, 0.5, 0.4), rel=1e-5)
     assert not reading.is_spot
+
+
+def test_cct_and_duv_give_the_colour_and_cct_alone_says_that_it_does_not(tmp_path):
+    (d65,) = read(tmp_path, "Ev,Tcp,\N{GREEK CAPITAL LETTER DELTA}uv\n500,6504,0.0032\n")
+    assert d65.xy == pytest.approx((0.3127, 0.3290), abs=1e-4)
+    with pytest.warns(LuxpanoWarning, match="only the level"):
+        assert read(tmp_path, "Ev,CCT\n500,6504\n")[0].xy is None
 
 
 def test_luminance_and_aperture_columns(tmp_path):

@@ -13,7 +13,8 @@ def seeded(examples):
     )
 
 
-angles = st.sampled_from([0.0, 90.0, 180.0]) | st.floats(-180, 180)
+# Training, in an earlier test, may have made the process flush subnormal numbers.
+angles = st.sampled_from([0.0, 90.0, 180.0]) | st.floats(-180, 180, allow_subnormal=False)
 rotations = st.builds(rotation_matrix, angles, angles, angles)
 sizes = st.integers(16, 150)
 

@@ -151,3 +151,11 @@ def test_fuzzed_profiles_and_exif_give_a_photo_or_one_line(tmp_path, capfd):
         except InputError as error:
             assert str(error).startswith(str(tmp_path))
     assert decoded > 30 and capfd.readouterr() == ("", "")
+
+
+def test_a_cameras_adobe_rgb_mark_is_obeyed_without_a_profile(tmp_path):
+    exif = Image.Exif()
+    exif[IFD.Exif] = {Base.ColorSpace: 0xFFFF, IFD.Interop: {1: "R03"}}
+    # sRGB's pure green, as Adobe RGB codes it.
+    Image.new("RGB", (16, 16), (144, 255, 60)).save(tmp_path / "_MG_1.JPG", exif=exif, quality=100, subsampling=0)
+    assert srgb_to_linear(read_photo(tmp_path / "_MG_1.JPG").codes[8, 8]) == pytest.approx([0, 1, 0], abs=0.01)

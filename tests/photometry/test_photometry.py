@@ -8,7 +8,7 @@ from luxpano.imaging.image import HdrImage
 from luxpano.imaging.projections import MAPPINGS, Fisheye, LatLong, SkyDome
 from luxpano.photometry.cct import cct_k
 from luxpano.photometry.false_colour import CLIPPED, NO_DATA, TURBO, cct_picture, luminance_picture
-from luxpano.photometry.illuminance import orthographic_illuminance, planar_illuminance, spherical_illuminance
+from luxpano.photometry.illuminance import planar_illuminance, spherical_illuminance
 from luxpano.photometry.regions import cone_mask, region_statistics
 from luxpano.photometry.sources import find_sources
 from tests.imaging.strategies import rotations, seeded
@@ -40,8 +40,16 @@ def test_the_cie_overcast_sky_gives_seven_ninths_of_pi(mapping):
     view = Fisheye.inscribed(200, 180, mapping, rotation_matrix(0, 90))
     sky = (1 + 2 * view.directions()[..., 2]) / 3
     assert planar_illuminance(sky, view) == pytest.approx(7 * np.pi / 9, rel=1e-3)
-    if mapping == "orthographic":
-        assert orthographic_illuminance(sky) == pytest.approx(7 * np.pi / 9, rel=2e-3)
+
+
+def test_illuminance_is_equation_1_of_bolduc_et_al():
+    """Pi times the mean inside the circle of an orthographic view."""
+    offsets = (np.arange(400) - 199.5) / 200
+    x, y = np.meshgrid(offsets, offsets)
+    picture = 1 + x + 40 * np.exp(-((x - 0.5) ** 2 + (y - 0.2) ** 2) / 0.01)
+    expected = np.pi * picture[np.hypot(x, y) <= 1].mean()
+    view = Fisheye.inscribed(400, 180, "orthographic")
+    assert planar_illuminance(picture, view, (0, 1, 0)) == pytest.approx(expected, rel=2e-3)
 
 
 @pytest.mark.parametrize(

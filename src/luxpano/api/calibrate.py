@@ -13,7 +13,8 @@ from luxpano.capture.pairing import pair_readings
 from luxpano.capture.pictures import Sources, find_pictures, response_of
 from luxpano.capture.readings import Reading, read_readings
 from luxpano.core.errors import InputError, warn
-from luxpano.core.files import PathLike, check_output
+from luxpano.core.files import PathLike
+from luxpano.core.outputs import check_folder, check_json_suffix, check_outputs
 from luxpano.core.progress import track
 
 
@@ -61,8 +62,10 @@ def calibrate(
         fov_deg=fov_deg,
     )
     scenes = sources.others(scenes)
-    if output is not None:
-        check_output(output, [readings, *(file for picture in [*scenes, *sources.pictures] for file in picture.files)])
+    check_outputs([output], [readings, *(file for picture in [*scenes, *sources.pictures] for file in picture.files)])
+    check_json_suffix(output)
+    if report is not None:
+        check_folder(report)
     pairs = pair_readings(scenes, known)
     response = response_of(scenes)
     optics = measure_optics(sources, [] if facing else scenes, response)

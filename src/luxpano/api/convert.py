@@ -8,7 +8,8 @@ import numpy as np
 
 from luxpano.api.geometry import InputGeometry, InputOptions, calibrated, check_angles, required_projection
 from luxpano.core.errors import InputError, warn
-from luxpano.core.files import PathLike, check_output
+from luxpano.core.files import PathLike
+from luxpano.core.outputs import check_outputs
 from luxpano.imaging.colour import largest_channel, linear_to_srgb, luminance, srgb_to_linear
 from luxpano.imaging.decoding import file_format
 from luxpano.imaging.hdr_files import HDR_SUFFIXES, HdrSource, as_hdr_image, is_hdr_file, source_name, write_hdr
@@ -46,10 +47,8 @@ def convert(
     profile: a camera profile from `calibrate`, to apply first.
     """
     name = source_name(image)
-    if (
-        output is not None
-        and check_output(output, [image, profile]).suffix.lower() not in HDR_SUFFIXES + PHOTO_SUFFIXES
-    ):
+    check_outputs([output], [image, profile])
+    if output is not None and Path(output).suffix.lower() not in HDR_SUFFIXES + PHOTO_SUFFIXES:
         raise InputError(f"{output}: unknown format; end the name in .exr, .hdr, .tif, .png, .jpg or .webp")
     check_angles(yaw_deg, pitch_deg, roll_deg)
     check_size("the result", 1 if height is None else height, 1 if width is None else width)

@@ -10,7 +10,7 @@ from luxpano.core.files import PathLike
 from luxpano.imaging.directions import rotation_matrix
 from luxpano.imaging.image import HdrImage
 from luxpano.imaging.lens import Lens
-from luxpano.imaging.projections import Fisheye, LatLong, Panorama, Perspective, Projection, SkyDome
+from luxpano.imaging.projections import MAPPINGS, Fisheye, LatLong, Panorama, Perspective, Projection, SkyDome
 
 
 class InputOptions(TypedDict, total=False):
@@ -35,21 +35,28 @@ class InputGeometry:
 
     def apply(self, image: HdrImage, name: str) -> tuple[HdrImage, str | None]:
         """The image with its projection, if one can be had, and in words where that came from."""
-        if self == InputGeometry():
-            if image.projection is not None:
-                return image, _recorded_origin(image)
-            if image.known_projection is not None:
-                return replace(image, projection=image.known_projection), "implied by the shape"
+        from luxpano.capture.lenses import credible_projection
+
+        if self.input_projection is None and self.input_circle is None:
+            recorded, image = image.projection, replace(image, projection=credible_projection(image, name))
+            if self == InputGeometry() and image.projection is not None:
+                return image, _recorded_origin(image, name) if recorded else "implied by the shape"
         try:
             projection, origin = self._projection(image, name)
         except InputError:
             raise
         except ValueError as error:
             raise InputError(f"{name}: {error}; correct the --input options") from error
-        return replace(image, projection=projection), origin
+        metadata = dict(image.metadata)
+        if origin and origin.startswith("assumed"):
+            metadata["lens_source"] = "assumed"
+        elif self.input_fov_deg is not None and "lens_source" in metadata:
+            metadata["lens_source"] = "stated"
+        return replace(image, projection=projection, metadata=metadata), origin
 
     def _projection(self, image: HdrImage, name: str) -> tuple[Projection | None, str | None]:
-        kind = self.input_projection or ("perspective" if isinstance(image.projection, Perspective) else "fisheye")
+        is_pinhole = isinstance(image.projection, Perspective) and not (self.input_mapping or self.input_circle)
+        kind = self.input_projection or ("perspective" if is_pinhole else "fisheye")
         if kind not in ("latlong", "skydome", "fisheye", "perspective"):
             raise ValueError(f"the projection {kind!r} is none of latlong, skydome, fisheye, perspective")
         if kind in ("latlong", "skydome"):
@@ -64,6 +71,8 @@ class InputGeometry:
             rotation = rotation_matrix(0, self.input_pitch_deg)
         if kind == "fisheye":
             return self._fisheye(image, name, rotation)
+        if self.input_mapping is not None or self.input_circle is not None:
+            raise ValueError("a perspective view has no mapping or circle")
         fov_deg = (
             getattr(image.projection, "vertical_fov_deg", None) if self.input_fov_deg is None else self.input_fov_deg
         )
@@ -75,7 +84,13 @@ class InputGeometry:
         from luxpano.capture.image_circle import find_image_circle
         from luxpano.capture.lenses import DEFAULT_FOV_DEG, likely_mapping
 
-        recorded = image.projection if isinstance(image.projection, Fisheye) else None
+        recorded = image.projection
+        if isinstance(recorded, Lens):
+            if (self.input_fov_deg, self.input_mapping, self.input_circle) == (None, None, None):
+                return replace(recorded, rotation=rotation), _recorded_origin(image, name)
+            nearest = recorded.mapping if recorded.mapping in MAPPINGS else likely_mapping(image)
+            recorded = Fisheye(*image.shape, recorded.circle[:2], recorded.circle[2], recorded.fov_deg, nearest)
+        recorded = recorded if isinstance(recorded, Fisheye) else None
         if self.input_circle is not None:
             centre_xy, radius_px = self.input_circle[:2], self.input_circle[2]
         elif recorded is not None:
@@ -95,22 +110,30 @@ class InputGeometry:
         mapping = self.input_mapping or (recorded.mapping if recorded else likely_mapping(image))
         fisheye = Fisheye(*image.shape, centre_xy, radius_px, fov_deg, mapping, rotation)
         origin = f"{mapping}, {fov_deg:g} degrees, circle {centre_xy[0]:.1f},{centre_xy[1]:.1f},{radius_px:.1f}"
-        if recorded is None and (self.input_mapping is None or self.input_fov_deg is None):
-            warn(
-                f"{name}: the lens is not recorded and is taken as {mapping} over {fov_deg:g} degrees;"
-                " state it with --input-mapping and --input-fov"
-            )
+        is_assumed = image.metadata.get("lens_source") == "assumed" and self.input_fov_deg is None
+        if is_assumed or (recorded is None and (self.input_mapping is None or self.input_fov_deg is None)):
+            _warn_of_assumption(fisheye, name)
             origin = f"assumed {origin}"
         return fisheye, origin
 
 
-def _recorded_origin(image: HdrImage) -> str:
-    lens = image.projection
-    if isinstance(lens, Fisheye):
-        return f"recorded as {lens.mapping}, {lens.fov_deg:g} degrees"
-    if isinstance(lens, Lens) and "lens_source" in image.metadata:
-        return f"geometry: {image.metadata['lens_source']}"
-    return "recorded in the file"
+def _recorded_origin(image: HdrImage, name: str) -> str:
+    lens, source = image.projection, image.metadata.get("lens_source")
+    if not isinstance(lens, Fisheye | Lens):
+        return "recorded in the file" + ", from an assumed lens" * (source == "assumed")
+    described = f"{lens.mapping}, {lens.fov_deg:.4g} degrees"
+    if source == "assumed":
+        if isinstance(lens, Fisheye):
+            _warn_of_assumption(lens, name)
+        return f"assumed {described}"
+    return f"{described}; {source}" if source and isinstance(lens, Lens) else f"recorded as {described}"
+
+
+def _warn_of_assumption(lens: Fisheye, name: str) -> None:
+    warn(
+        f"{name}: the lens is not recorded and is taken as {lens.mapping} over {lens.fov_deg:.4g} degrees;"
+        " state it with --input-mapping and --input-fov"
+    )
 
 
 def calibrated(image: HdrImage, profile: PathLike | None, name: str) -> HdrImage:
@@ -118,9 +141,10 @@ def calibrated(image: HdrImage, profile: PathLike | None, name: str) -> HdrImage
     if profile is None:
         return image
     from luxpano.capture.apply_profile import apply_profile
+    from luxpano.capture.lenses import credible_projection
     from luxpano.capture.profile import read_profile
 
-    return apply_profile(replace(image, projection=image.known_projection), read_profile(profile), name)
+    return apply_profile(replace(image, projection=credible_projection(image, name)), read_profile(profile), name)
 
 
 def required_projection(image: HdrImage, name: str) -> Projection:

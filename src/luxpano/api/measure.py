@@ -1,7 +1,6 @@
 """`luxpano.measure`: illuminance, CCT, regions and light sources of an HDR image."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
@@ -10,7 +9,8 @@ import numpy as np
 
 from luxpano.api.geometry import InputGeometry, InputOptions, calibrated, check_angles, required_projection
 from luxpano.core.errors import InputError, warn
-from luxpano.core.files import PathLike, atomic_file, check_output, write_json
+from luxpano.core.files import PathLike, write_json
+from luxpano.core.outputs import check_json_suffix, check_outputs, write_together
 from luxpano.imaging.directions import UP, direction_from_angles, rotation_matrix
 from luxpano.imaging.hdr_files import RADIANCE_SUFFIXES, HdrSource, as_hdr_image, source_name, write_hdr
 from luxpano.imaging.image import HdrImage
@@ -66,33 +66,32 @@ def measure(
     result = survey(loaded, _statistics(loaded, None, f"{name}: the image"), normal, statistics)
     result["projection_source"] = origin
     _warn_of_limits(result, name)
-    with ExitStack() as outputs:  # All appear, or none.
-        if false_colour is not None or cct_map is not None:
-            from luxpano.imaging.photos import write_photo
-            from luxpano.photometry.false_colour import cct_picture, luminance_picture
-
-            if false_colour is not None:
-                write_photo(
-                    outputs.enter_context(atomic_file(false_colour)), luminance_picture(loaded, luminance_range)
-                )
-            if cct_map is not None:
-                write_photo(outputs.enter_context(atomic_file(cct_map)), cct_picture(loaded))
-        if glare_view is not None:
-            view = Fisheye.inscribed(GLARE_VIEW_PX, rotation=rotation_matrix(0, 90) if rotation is None else rotation)
-            write_hdr(outputs.enter_context(atomic_file(glare_view)), reproject_image(loaded, view, fill_edges=False))
-        if output is not None:
-            write_json(output, result)
+    upward = rotation_matrix(0, 90) if rotation is None else rotation
+    write_together(
+        (false_colour, lambda path: _write_map(path, "luminance", loaded, luminance_range)),
+        (cct_map, lambda path: _write_map(path, "cct", loaded, None)),
+        (glare_view, lambda path: _write_glare_view(path, loaded, upward)),
+        (output, lambda path: write_json(path, result)),
+    )
     return result
+
+
+def _write_map(path: Path, quantity: str, image: HdrImage, luminance_range: tuple[float, float] | None) -> None:
+    from luxpano.imaging.photos import write_photo
+    from luxpano.photometry.false_colour import cct_picture, luminance_picture
+
+    write_photo(path, cct_picture(image) if quantity == "cct" else luminance_picture(image, luminance_range))
+
+
+def _write_glare_view(path: Path, image: HdrImage, rotation: np.ndarray) -> None:
+    write_hdr(path, reproject_image(image, Fisheye.inscribed(GLARE_VIEW_PX, rotation=rotation), fill_edges=False))
 
 
 def _check_outputs(
     inputs: list[object], output: PathLike | None, pictures: list[PathLike | None], glare_view: PathLike | None
 ) -> None:
-    paths = [check_output(path, inputs).resolve() for path in (output, *pictures, glare_view) if path is not None]
-    if len(set(paths)) < len(paths):
-        raise InputError(f"{max(paths, key=paths.count)}: is named for two outputs; give each its own name")
-    if output is not None and Path(output).suffix.lower() != ".json":
-        raise InputError(f"{output}: the measurements are JSON; end the name in .json, or use --false-colour")
+    check_outputs([output, *pictures, glare_view], inputs)
+    check_json_suffix(output)
     if glare_view is not None and Path(glare_view).suffix.lower() not in RADIANCE_SUFFIXES:
         raise InputError(f"{glare_view}: evalglare reads Radiance pictures; end the name in .hdr")
     for picture in filter(None, pictures):

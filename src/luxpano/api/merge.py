@@ -15,11 +15,11 @@ from luxpano.capture.grouping import Bracket, bracket_name
 from luxpano.capture.lenses import find_fisheye
 from luxpano.capture.merge import merge_bracket
 from luxpano.core.errors import InputError, warn
-from luxpano.core.files import PathLike, check_output
+from luxpano.core.files import PathLike
+from luxpano.core.outputs import check_folder, check_outputs
 from luxpano.core.progress import track
 from luxpano.imaging.hdr_files import check_hdr_suffix, write_hdr
 from luxpano.imaging.image import HdrImage
-from luxpano.imaging.projections import Fisheye
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ def merge(
     iso: float | None = None,
     nd: float | Sequence[float] | None = None,
     nd_frames: str | None = None,
+    mapping: str | None = None,
     fov_deg: float | None = None,
     align: bool = True,
     deghost: bool = True,
@@ -56,13 +57,15 @@ def merge(
     items = [frames] if isinstance(frames, str | os.PathLike) else list(frames)
     sources = [Path(item) for item in items if isinstance(item, str | os.PathLike)]
     merger = partial(_merger(profile), align=align, deghost=deghost, single=single)
+    finish = partial(_finish, mapping=mapping, fov_deg=fov_deg)
     if output is not None and sources and names_a_folder(Path(output)):
-        return _merge_card(read_card(sources, overrides, single), Path(output), merger, fov_deg, profile is None)
+        check_folder(output)
+        return _merge_card(read_card(sources, overrides, single), Path(output), merger, finish, profile is None)
     if output is not None:
         check_hdr_suffix(output)
-        check_output(output, [*sources, *(frame_paths(sources) if sources else ()), profile])
+        check_outputs([output], [*sources, *(frame_paths(sources) if sources else ()), profile])
     bracket = read_one_bracket(sources, overrides) if len(sources) == len(items) else array_frames(items, overrides)
-    return _finish(merger(bracket), bracket, output, fov_deg)
+    return finish(merger(bracket), bracket, output)
 
 
 def _merger(profile: PathLike | None) -> Callable[..., HdrImage]:
@@ -74,17 +77,15 @@ def _merger(profile: PathLike | None) -> Callable[..., HdrImage]:
     return partial(merge_with_profile, profile=read_profile(profile))
 
 
-def _finish(image: HdrImage, bracket: Bracket, output: PathLike | None, fov_deg: float | None) -> HdrImage:
+def _finish(
+    image: HdrImage, bracket: Bracket, output: PathLike | None, mapping: str | None, fov_deg: float | None
+) -> HdrImage:
     name = bracket_name(bracket)
-    projection = image.projection or find_fisheye(image)
-    if fov_deg is not None:
-        if image.projection is not None or not isinstance(projection, Fisheye):
-            raise InputError(f"{name}: --fov is for a circular fisheye without a profile; leave it out")
-        try:
-            projection = replace(projection, fov_deg=fov_deg)
-        except ValueError as error:
-            raise InputError(f"--fov: {error}; correct it") from None
-    image = replace(image, projection=projection)
+    if image.projection is None and (fisheye := find_fisheye(image, mapping, fov_deg)):
+        source = "assumed" if fov_deg is None else "stated"
+        image = replace(image, projection=fisheye, metadata=image.metadata | {"lens_source": source})
+    elif (mapping, fov_deg) != (None, None):
+        raise InputError(f"{name}: --mapping and --fov are for a circular fisheye without a profile; leave them out")
     if image.clipped is not None:
         warn(
             f"{name}: {np.count_nonzero(image.clipped)} pixels clip in every frame, so they and any total are lower"
@@ -96,7 +97,7 @@ def _finish(image: HdrImage, bracket: Bracket, output: PathLike | None, fov_deg:
 
 
 def _merge_card(
-    card: Card, folder: Path, merger: Callable[..., HdrImage], fov_deg: float | None, needs_response: bool
+    card: Card, folder: Path, merger: Callable[..., HdrImage], finish: Callable[..., HdrImage], needs_response: bool
 ) -> MergedCard:
     brackets = [bracket for scene in card.scenes for bracket in scene]
     if not brackets:
@@ -105,9 +106,6 @@ def _merge_card(
             if card.failures
             else f"{card.strays[0].parent}: holds no brackets, only single frames; give --single to develop them"
         )
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder}: is a file; name a folder, or a file that ends in .exr")
-    folder.mkdir(parents=True, exist_ok=True)
     root = Path(os.path.commonpath([bracket[0].path.parent.resolve() for bracket in brackets]))
     responses: dict[str | None, list[float] | None] = {}
     outputs, failures = {}, list(card.failures)
@@ -118,7 +116,7 @@ def _merge_card(
             if needs_response and first.camera not in responses:
                 responses[first.camera] = shared_response([own for own in brackets if own[0].camera == first.camera])
             options = {"response": responses[first.camera]} if needs_response else {}
-            _finish(merger(bracket, **options), bracket, target, fov_deg)
+            finish(merger(bracket, **options), bracket, target)
             outputs[first.path] = target
         except InputError as error:
             failures.append(str(error))

@@ -12,7 +12,8 @@ from luxpano.capture.profile import Profile, read_profile
 from luxpano.capture.stitching import Rig, StitchSettings, stitch_views
 from luxpano.capture.views import prepare_views
 from luxpano.core.errors import InputError
-from luxpano.core.files import PathLike, check_output
+from luxpano.core.files import PathLike
+from luxpano.core.outputs import check_json_suffix, check_outputs, write_together
 from luxpano.imaging.hdr_files import check_hdr_suffix, write_hdr
 from luxpano.imaging.image import HdrImage
 
@@ -55,18 +56,16 @@ def stitch(
     overrides = Overrides.from_options(times_s, f_number, iso, nd, nd_frames)
     shoot = find_pictures(views, overrides)
     inputs = [profile, poses, *(file for picture in shoot.pictures for file in picture.files)]
-    if save_poses is not None:
-        check_output(save_poses, inputs)
+    check_json_suffix(save_poses)
     if output is not None and names_a_folder(Path(output)):
-        if Path(output).is_file():
-            raise InputError(f"{output}: is a file; name a folder, or a file that ends in .exr")
         scenes = _scenes(shoot, views_per_scene)
-        targets = [check_output(Path(output) / name, inputs) for name in _file_names(scenes)]
+        targets = [Path(output) / name for name in _file_names(scenes)]
+        check_outputs([*targets, save_poses], inputs)
         job = _Job(settings, camera, None if camera else response_of(shoot.pictures), rig, save_poses)
         return _stitch_card(job, dict(zip(targets, scenes, strict=True)), shoot.failures)
     if output is not None:
         check_hdr_suffix(output)
-        check_output(output, inputs)
+    check_outputs([output, save_poses], inputs)
     pictures = shoot.whole()
     if sum(len(scene) > 2 for scene in _scenes(shoot, views_per_scene)) > 1 and pictures[0].frames:
         raise InputError(f"{pictures[0].path.parent}: these brackets make several scenes; name a folder as the output")
@@ -85,11 +84,8 @@ class _Job:
         panorama, rig = stitch_views(
             prepare_views(loaded(pictures, self.profile, self.response)), self.settings, self.rig
         )
-        if output is not None:
-            write_hdr(output, panorama)
-        if self.save_poses is not None:
-            rig.write(self.save_poses)
-            self.save_poses = None
+        write_together((output, lambda path: write_hdr(path, panorama)), (self.save_poses, rig.write))
+        self.save_poses = None
         return panorama
 
 
@@ -110,8 +106,8 @@ def _scenes(shoot: Shoot, count: int | None) -> list[list[Picture]]:
 
 def _file_names(scenes: Sequence[Sequence[Picture]]) -> list[Path]:
     """A scene with a folder of its own takes that name, and any other that of its first file."""
-    folders = [scene[0].path.absolute().parent for scene in scenes]
-    root = Path(os.path.commonpath(folders))
+    folders = [Path(os.path.abspath(scene[0].path.parent)) for scene in scenes]  # noqa: PTH100 (links keep their names)
+    root = Path(os.path.commonpath(folders)) if len(scenes) > 1 else folders[0].parent
     return [
         Path(f"{folder.relative_to(root)}.exr")
         if folder != root and folders.count(folder) == 1

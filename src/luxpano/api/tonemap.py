@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from luxpano.core.files import PathLike, check_output
+from luxpano.core.files import PathLike
+from luxpano.core.outputs import check_outputs
 from luxpano.imaging.hdr_files import HdrSource, as_hdr_image
 from luxpano.imaging.photos import check_photo_suffix, to_codes, write_photo
 from luxpano.imaging.projections import Panorama
@@ -14,8 +15,9 @@ def tonemap(
 ) -> np.ndarray:
     """Returns (H, W, 3) display-encoded floats from 0 to 1. docs/tone-mapping.md lists each operator's parameters."""
     checked_parameters(operator, parameters)
+    check_outputs([output], [image])
     if output is not None:
-        check_photo_suffix(check_output(output, [image]))
+        check_photo_suffix(output)
     loaded = as_hdr_image(image)
     planes = loaded.pixels.transpose(2, 0, 1).copy()
     if loaded.valid is not None:

@@ -41,6 +41,9 @@ def apply_profile(image: HdrImage, profile: Profile, name: object = "the image")
     if not same_response(metadata.get("response"), profile.response):
         raise InputError(f"{name}: was merged under another response than the profile's; give its frames instead")
     check_settings_held(image, name)
+    if profile.input != "hdr" and ("iso" in metadata) != profile.knows_iso:
+        remedy = "give --iso" if profile.knows_iso else "calibrate again with --iso"
+        raise InputError(f"{name}: the ISO is known for only one of this picture and the profile; {remedy}")
     aperture = profile.aperture(metadata.get("f_number"), name)
     gains, notes = np.array(aperture.gains), {"profile": profile.identity}
     if isinstance(image.projection, Panorama):

@@ -13,6 +13,9 @@ from luxpano.imaging.lens import Lens
 FIXED, IDEAL_LENS, WHOLE_LENS = 0, 3, 5
 # How far each term may plausibly move; this holds those that the matches hardly constrain.
 PRIOR_SPREADS = np.array([0.3, 0.02, 0.02, 0.05, 0.01])
+# Two views back to back, or a ring through a stereographic lens, fit as well with the axis moved and the views turned
+# to match. There the image circle decides where the axis is.
+CENTRED_SPREADS = np.array([0.3, 0.0002, 0.0002, 0.05, 0.01])
 CAUCHY_SIGMAS = 2.0
 STEP = 1e-6
 MAX_ITERATIONS = 12
@@ -21,7 +24,10 @@ CONVERGED_RAD = 1e-5
 
 def adjust(lenses: Sequence[Lens], matches: Sequence[Matches], lens_terms: int) -> list[Lens]:
     """Gauss-Newton with Cauchy weights. The first view keeps its rotation."""
-    lenses, moved = list(lenses), np.zeros(lens_terms)
+    lenses, first = list(lenses), lenses[0]
+    moved = np.r_[0, np.subtract(first.centre_xy, first.circle[:2]) / first.focal_xy, 0, 0][:lens_terms]
+    is_ambiguous = first.mapping == "stereographic" or (len(lenses) == 2 and lens_terms == IDEAL_LENS)
+    spreads = CENTRED_SPREADS if is_ambiguous else PRIOR_SPREADS
     size = 3 * len(lenses) + lens_terms
     for _ in range(MAX_ITERATIONS):
         nudged = [[_changed(lens, STEP * unit) for lens in lenses] for unit in np.eye(lens_terms)]
@@ -33,7 +39,7 @@ def adjust(lenses: Sequence[Lens], matches: Sequence[Matches], lens_terms: int) 
             ]
             normal[np.ix_(columns, columns)] += jacobian.T @ jacobian
             gradient[columns] += jacobian.T @ misses
-        stiffness = np.r_[np.ones(size - lens_terms), PRIOR_SPREADS[:lens_terms] ** -2]
+        stiffness = np.r_[np.ones(size - lens_terms), spreads[:lens_terms] ** -2]
         gradient[size - lens_terms :] += stiffness[size - lens_terms :] * moved
         step = np.r_[0, 0, 0, -np.linalg.solve((normal + np.diag(stiffness))[3:, 3:], gradient[3:])]
         turns, change = step[: size - lens_terms].reshape(-1, 3), step[size - lens_terms :]

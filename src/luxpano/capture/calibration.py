@@ -72,6 +72,7 @@ def fit_calibration(points: Sequence[Point], optics: Optics) -> Calibration:
         camera=first.camera,
         lens=first.lens,
         input=first.input,
+        knows_iso=first.knows_iso,
         simulated=(first.camera or "").startswith(SIMULATED_CAMERAS),
         apertures=tuple(sorted(apertures, key=lambda aperture: aperture.f_number or 0)),
         gains_hold_vignetting=first.holds_vignetting,
@@ -205,5 +206,7 @@ def _check_one_camera(points: Sequence[Point]) -> None:
                 raise InputError(
                     f"{point.scene}: its {trait} is {found}, but that of {first.scene} is {wanted}; use one kind"
                 )
+        if point.observation.knows_iso != first.observation.knows_iso:
+            raise InputError(f"{point.scene}: only one of it and {first.scene} records its ISO; give --iso")
         if not same_response(point.observation.response, first.observation.response):
             raise InputError(f"{point.scene}: was merged under another response than {first.scene}; give the frames")

@@ -13,6 +13,7 @@ from luxpano.capture.stops import is_marked_time, nearest_third_stop
 
 FEWEST_SAMPLES = 12
 LARGEST_DEVIATION = 0.03  # a ratio measured less well than this is no better than the settings
+SHUTTER_DEVIATION = 0.005
 OUTLIER_SHARE = 0.1
 LEAST_AGREEMENT = 0.6  # of the samples; frames out of register would give a biased ratio
 
@@ -64,15 +65,16 @@ def _stated_log_exposures(frames: Sequence[Frame], colours: int, steps: Sequence
     rounded = literal + np.log([[nearest_third_stop(time_s) / time_s] for time_s in times_s])
 
     def misfit(stated: np.ndarray) -> float:
+        """Chi squared."""
         pairs = zip(steps, np.diff(stated, axis=0), frames, frames[1:], strict=False)
         return sum(
-            max(abs(float(np.mean(step.log_ratio - expected))), step.deviation)
+            float(np.mean(step.log_ratio - expected)) ** 2 / (step.deviation**2 + SHUTTER_DEVIATION**2)
             for step, expected, dark, bright in pairs
             if step is not None
             and (dark.f_number, dark.iso, dark.nd_gains) == (bright.f_number, bright.iso, bright.nd_gains)
         )
 
-    return literal if misfit(literal) < misfit(rounded) / 3 else rounded
+    return literal if misfit(rounded) > 4 * misfit(literal) + 2**2 else rounded
 
 
 def comparable_samples(dark: Preview, bright: Preview, noise: Noise) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from luxpano.capture.apply_profile import check_settings_held, corrected_image, input_kind
+from luxpano.capture.lenses import credible_projection
 from luxpano.capture.optics import Optics
 from luxpano.capture.pictures import Picture, Response
 from luxpano.capture.profile import InputKind, Triple
@@ -41,6 +42,7 @@ class Observation(Settings):
     camera: str | None = None
     lens: str | None = None
     input: InputKind = "raw"
+    knows_iso: bool = True
     response: list[float] | None = None
     holds_vignetting: bool = False
 
@@ -64,6 +66,7 @@ def observe(picture: Picture, optics: Optics, response: Response, meter: MeterVi
         rgb=sums[:3].tolist(),
         clipped_share=sums[3] / level,
         input=input_kind(image),
+        knows_iso="iso" in metadata,
         holds_vignetting=is_fisheye and vignetting is None and not meter.is_spot,
         **{key: metadata.get(key) for key in ("f_number", "camera", "lens", "response")},
     )
@@ -79,7 +82,7 @@ def _with_clipped(pixels: np.ndarray, clipped: np.ndarray | None) -> np.ndarray:
 def _spot_means(image: HdrImage, spot: Triple | None, name: object) -> np.ndarray:
     middle = getattr(image.projection, "centre_xy", ((image.width - 1) / 2, (image.height - 1) / 2))
     x, y, radius = spot or (*middle, max(1.0, SPOT_SHARE * min(image.shape)))
-    inside = (np.arange(image.width) - x) ** 2 <= radius**2 - (np.arange(image.height)[:, None] - y) ** 2
+    inside = np.hypot(np.arange(image.width) - x, np.arange(image.height)[:, None] - y) <= radius
     if not inside.any():
         raise InputError(f"{name}: the spot lies outside its {image.width}x{image.height} pixels; correct --spot")
     clipped = None if image.clipped is None else image.clipped[inside][None]
@@ -88,7 +91,7 @@ def _spot_means(image: HdrImage, spot: Triple | None, name: object) -> np.ndarra
 
 def _illuminances(image: HdrImage, meter: MeterView, name: object) -> np.ndarray:
     """The integral of Bolduc et al.'s eq. 1, over the picture's own pixels: an orthographic copy blurs low lights."""
-    projection, planes = image.known_projection, _with_clipped(image.pixels, image.clipped)
+    projection, planes = credible_projection(image, name), _with_clipped(image.pixels, image.clipped)
     seen = np.ones(image.shape, bool) if image.valid is None else image.valid
     if isinstance(projection, Lens):
         step, normal = -(-min(image.shape) // LARGEST_SIDE_PX), NORMALS["forward"]

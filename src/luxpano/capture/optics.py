@@ -1,5 +1,6 @@
 """A lens's geometry and vignetting, from chessboard photographs, overlapping views or flat fields."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,12 +18,12 @@ from luxpano.capture.poses import solve_poses
 from luxpano.capture.profile import OpticsSource, StoredLens, aperture_label, same_aperture
 from luxpano.capture.views import View, prepare_views, starting_lenses, turned_to
 from luxpano.capture.vignetting import Vignetting
-from luxpano.core.errors import InputError
+from luxpano.core.errors import InputError, LuxpanoWarning
 from luxpano.core.progress import track
 from luxpano.core.settings import Settings
 from luxpano.imaging.colour import linear_to_srgb, luminance
 from luxpano.imaging.lens import Lens
-from luxpano.imaging.projections import Fisheye
+from luxpano.imaging.projections import Fisheye, Panorama
 
 CIRCLE_PICTURES = 3
 MIN_BOARDS = 5
@@ -75,9 +76,8 @@ class OpticsSources:
         own = {picture.path.resolve() for picture in self.pictures if picture.files}
         boards = self.chessboard and self.chessboard.resolve()
         paths = {picture: picture.path.resolve() for picture in pictures}
-        return [picture for picture, path in paths.items() if path not in own and boards not in path.parents] or list(
-            pictures
-        )
+        others = [picture for picture, path in paths.items() if path not in own and boards not in path.parents]
+        return others or list(pictures)
 
 
 def measure_optics(sources: OpticsSources, pictures: Sequence[Picture], response: Response) -> Optics:
@@ -121,15 +121,16 @@ def _ideal_lens(pictures: Sequence[Picture], response: Response, sources: Optics
     found = []
     for picture in pictures[:CIRCLE_PICTURES]:
         try:
-            image = turned_to(picture.load(response=response), 0)
+            with warnings.catch_warnings(action="ignore", category=LuxpanoWarning):
+                image = turned_to(picture.load(response=response), 0)
         except InputError:
-            continue  # It is named when its turn comes to be measured.
+            continue  # Its faults are named when its turn comes to be measured.
         recorded = image.projection
         if isinstance(recorded, Fisheye):
             circle: ImageCircle | None = ImageCircle(recorded.centre_xy, recorded.radius_px)
             mapping, fov_deg = recorded.mapping, recorded.fov_deg
         else:
-            circle = None if recorded else find_image_circle(image.pixels)
+            circle = None if isinstance(recorded, Panorama | Lens) else find_image_circle(image.pixels)
             mapping, fov_deg = likely_mapping(image), DEFAULT_FOV_DEG
         if circle:
             found.append(ideal_fisheye(image.shape, circle, sources.mapping or mapping, sources.fov_deg or fov_deg))

@@ -21,18 +21,19 @@ class Pair:
 
 def pair_readings(pictures: Sequence[Picture], readings: Sequence[Reading], some_are_lost: bool = False) -> list[Pair]:
     """By name: that of a picture's folder, file or any frame. Readings without names go by the order of shooting."""
-    if not readings[0].scene:
-        return _in_order(pictures, readings)
     root = Path(os.path.commonpath([picture.path.absolute().parent for picture in pictures])).parent
+    keys = {picture: _keys(picture, root) for picture in pictures}
+    if not readings[0].scene:
+        labels = {_key(reading.label) for reading in readings}
+        if not all(labels.intersection(own) for own in keys.values()):
+            return _in_order(pictures, readings)
+        readings = [replace(reading, scene=reading.label) for reading in readings]
     by_key: dict[str, list[Reading]] = {}
     for reading in readings:
         by_key.setdefault(_key(reading.scene), []).append(reading)
     pairs, unread = [], []
     for picture in pictures:
-        files = picture.files or [picture.path]
-        place = picture.path.absolute().relative_to(root)
-        names = [file.name for file in files] + [file.stem for file in files] + list(place.parts[-2::-1])
-        named = next((by_key[_key(name)] for name in names if _key(name) in by_key), [])
+        named = next((by_key[key] for key in keys[picture] if key in by_key), [])
         own = [frame.f_number for frame in picture.frames]
         fitting = [r for r in named if not (r.f_number and own) or any(same_aperture(r.f_number, f) for f in own)]
         if len(fitting) > 1:
@@ -52,9 +53,17 @@ def pair_readings(pictures: Sequence[Picture], readings: Sequence[Reading], some
     return pairs
 
 
+def _keys(picture: Picture, root: Path) -> list[str]:
+    """Its files and then its folders, each by its name and by every path that ends in that."""
+    files = [file.absolute() for file in picture.files or [picture.path]]
+    folders = [folder for folder in files[0].parents if root in folder.parents]
+    places = [*files, *(file.with_suffix("") for file in files), *folders]
+    return [_key("/".join(place.parts[start:])) for place in places for start in range(1, len(place.parts))]
+
+
 def _key(name: str) -> str:
     """Spreadsheets turn 007 into 7."""
-    name = unicodedata.normalize("NFKC", name).casefold()
+    name = unicodedata.normalize("NFKC", name).casefold().replace("\\", "/").removeprefix("./").strip("/")
     return name.removesuffix(".0").lstrip("0") if name.removesuffix(".0").isdecimal() else name
 
 

@@ -21,6 +21,7 @@ TOLERANCE_DEG = 2.0
 MIN_AGREEING = 6
 REFINEMENTS = 3
 MAX_WOBBLE_DEG = 5.0
+MIN_TURN_DEG = 5.0  # With less, any lens and any vignetting would fit.
 
 
 def solve_poses(views: Sequence[View], lenses: Sequence[Lens], refine_lens: bool, keep_mapping: bool) -> list[Lens]:
@@ -31,6 +32,9 @@ def solve_poses(views: Sequence[View], lenses: Sequence[Lens], refine_lens: bool
     if refine_lens and matches:
         lenses = _best_ideal_lenses(lenses, matches, keep_mapping or len(views) == 2)
     lenses, matches = _chained(views, lenses, matches)
+    axes = np.array([lens.rotation[:, 1] for lens in lenses])
+    if angle_between_deg(axes, axes[0]).max() < MIN_TURN_DEG:
+        raise InputError(f"{views[0].name}: all the views look the same way; turn the camera between them")
     middles = np.concatenate([_least_off_axis_deg(pair, lenses) for pair in matches])
     lens_terms = FIXED if not refine_lens else WHOLE_LENS if np.percentile(middles, 10) < MID_FIELD_DEG else IDEAL_LENS
     lenses = adjust(lenses, matches, lens_terms)

@@ -79,6 +79,7 @@ class Profile(Stored):
     camera: str | None = None
     lens: str | None = None
     input: InputKind
+    knows_iso: bool = True
     simulated: bool = False
     apertures: tuple[Aperture, ...] = Field(min_length=1)
     gains_hold_vignetting: bool = False

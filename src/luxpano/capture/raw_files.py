@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import rawpy
 
+from luxpano.capture.black_levels import exact_black_levels
 from luxpano.capture.samples import RGB_SITES, Samples
 from luxpano.core.errors import InputError
 from luxpano.imaging.colour import rgb_to_xyz
-from luxpano.imaging.decoding import silence
+from luxpano.imaging.decoding import file_format, silence
 from luxpano.imaging.limits import check_size
 
 QUARTER_TURNS_BY_FLIP = {3: 2, 5: 1, 6: 3}
@@ -50,6 +51,8 @@ def read_raw(path: Path) -> Samples:
         else:
             sites = _filter_tile(raw)
         black = np.array(raw.black_level_per_channel, np.float32)[sites]
+        if path.suffix.lower() == ".dng" and file_format(path) == "TIFF":
+            black = exact_black_levels(path, black, (sizes.top_margin, sizes.left_margin), sites.shape[1] // len(sites))
         # LibRaw decodes some cut files without complaint, and leaves zeros where even darkness would be above zero.
         if black.min() > 0 and not codes[-LAST_ROWS:].any():
             raise cut_short(path)
@@ -82,5 +85,5 @@ def _camera_to_rgb(raw: rawpy.RawPy, path: Path) -> np.ndarray:
     elif raw.color_matrix.any():  # a DNG's own matrix, which LibRaw gives with the daylight balance taken out
         rgb_to_camera = np.linalg.pinv(raw.color_matrix[:, :count] * raw.daylight_whitebalance[:count])
     else:
-        raise InputError(f"{path}: LibRaw has no colour matrix for this camera; convert the file to DNG")
+        raise InputError(f"{path}: no colour matrix is known for this camera; convert the original to a DNG with one")
     return np.linalg.pinv(rgb_to_camera / rgb_to_camera.sum(axis=1).max())

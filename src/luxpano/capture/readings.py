@@ -6,20 +6,27 @@ from pathlib import Path
 
 import numpy as np
 
-from luxpano.core.errors import InputError
+from luxpano.capture.meter_colours import cct_to_xy, uv_prime_to_xy, xy_to_rgb
+from luxpano.core.errors import InputError, warn
 from luxpano.core.files import PathLike
 from luxpano.core.spreadsheets import SEPARATORS, Row, decimal_mark, label_key, read_table, read_text, split_lines
-from luxpano.imaging.colour import xyz_to_rgb
 
+SCENE_LABELS = ("folder", "file", "path", "image", "photo", "picture", "bracket", "name", "room", "location", "site")
 COLUMNS = {
-    "scene": ("folder", "file", "file name", "image", "bracket", "scene name", "scene id", "name", "room", "location"),
-    "Ev": ("lux", "lx", "illuminance", "illuminance lx", "illuminance lux", "Ev lx", "Ev lux"),
+    "scene": (*SCENE_LABELS, *(f"{label} name" for label in ("scene", *SCENE_LABELS)), "scene id"),
+    "label": ("id", "no", "number", "measurement", "point", "position", "view"),
+    "Ev": ("lux", "lx", "illuminance", "illuminance lx", "illuminance lux", "Ev lx", "Ev lux", "Eh", "E"),
+    "fc": ("Ev fc", "illuminance fc", "footcandles"),
     "Lv": ("luminance", "luminance cd m2", "Lv cd m2"),
     "x": ("CIE x", "CIE1931 x", "chromaticity x"),
     "y": ("CIE y", "CIE1931 y", "chromaticity y"),
     "X": ("tristimulus X", "tristimulus value X"),
     "Y": ("tristimulus Y", "tristimulus value Y"),
     "Z": ("tristimulus Z", "tristimulus value Z"),
+    "u'": ("CIE1976 u'",),
+    "v'": ("CIE1976 v'",),
+    "CCT": ("Tcp", "colour temperature", "color temperature"),
+    "Duv": ("\N{GREEK CAPITAL LETTER DELTA}uv", "delta uv", "uv"),
     "aperture": ("f number", "f stop"),
 }
 # The label of each line that we read from an export, by maker.
@@ -34,7 +41,10 @@ LUMINANCE_UNITS = {"cdm2": 1.0, "nit": 1.0, "nits": 1.0, "fl": 3.42626}
 
 @dataclass(frozen=True)
 class Reading:
-    """`level` is illuminance in lx, or luminance in cd/m2 for a spot reading. An empty `scene` goes by order."""
+    """`level` is illuminance in lx, or luminance in cd/m2 for a spot reading. An empty `scene` goes by order.
+
+    `label` is from a column such as "id", which may name the scene or only count the rows.
+    """
 
     level: float
     xy: tuple[float, float] | None = None
@@ -42,6 +52,7 @@ class Reading:
     is_spot: bool = False
     f_number: float | None = None
     where: str = "the reading"
+    label: str = ""
 
     def __post_init__(self) -> None:
         if not (math.isfinite(self.level) and self.level > 0):
@@ -50,11 +61,7 @@ class Reading:
             raise InputError(f"{self.where}: x, y = {self.xy} is not the chromaticity of a light; check the columns")
 
     def rgb(self) -> np.ndarray | None:
-        """Bolduc eq. 11, then 14."""
-        if self.xy is None:
-            return None
-        x, y = self.xy
-        return np.asarray(xyz_to_rgb(self.level / y * np.array([x, y, 1 - x - y])), np.float64)
+        return None if self.xy is None else xy_to_rgb(self.xy, self.level)
 
 
 def read_readings(path: PathLike) -> list[Reading]:
@@ -90,7 +97,10 @@ def _read_export(path: Path) -> Reading | None:
 
 
 def _read_rows(path: Path) -> list[Reading]:
-    readings = [_reading(row) for row in read_table(path, COLUMNS)]
+    rows = read_table(path, COLUMNS)
+    readings = [_reading(row) for row in rows]
+    if readings[0].xy is None and rows[0].cells.keys() & {"CCT", "Duv", "u'", "v'"}:
+        warn(f"{path}: only the level is calibrated; colour needs x and y, u' and v', or CCT and Duv")
     seen = set()
     for reading in readings:
         if not reading.scene and any(other.scene for other in readings):
@@ -105,14 +115,14 @@ def _reading(row: Row) -> Reading:
     has = row.cells.keys()
     x, y, z = (next((name for name in names if name in has), "") for names in ("xX", "yY", "Z"))
     tristimulus_y = "Y" if "Y" in has and (z or y == "y") else y if z else ""
-    level_column = next((name for name in ("Ev", "Lv", tristimulus_y) if name in has), None)
+    level_column = next((name for name in ("Ev", "fc", "Lv", tristimulus_y) if name in has), None)
     if level_column is None:
         raise InputError(f"{row.where}: the table has no Ev, Lv or X, Y, Z columns; name them in its header")
     if bool(x) != bool(y):
         raise InputError(f"{row.where}: the table has only one of the columns x and y; add the other")
     level, is_spot = _level(row, level_column)
-    xy = (row.number(x), row.number(y)) if x else None
-    if xy and z and (not {"x", "X"} <= has):
+    xy = (row.number(x), row.number(y)) if x else _other_chromaticity(row)
+    if xy and x and z and not {"x", "X"} <= has:
         # Three columns are X, Y, Z or x, y, z whatever their letter case, and both give the same chromaticity.
         total = sum(xy) + row.number(z)
         if level_column == y and abs(total - 1) < 0.002:
@@ -120,11 +130,26 @@ def _reading(row: Row) -> Reading:
         xy = (xy[0] / total, xy[1] / total) if total > 0 else xy
     aperture = replace(row, cells={"aperture": row.text("aperture").lstrip("fF/ ")})
     f_number = aperture.number("aperture") if aperture.text("aperture") else None
-    return Reading(level, xy, row.text("scene"), is_spot, f_number, row.where)
+    return Reading(level, xy, row.text("scene"), is_spot, f_number, row.where, row.text("label"))
+
+
+def _other_chromaticity(row: Row) -> tuple[float, float] | None:
+    """The other two displays of a chroma meter."""
+    if {"u'", "v'"} <= row.cells.keys():
+        u, v = row.number("u'"), row.number("v'")
+        if not (0 < u < 0.65 and 0 < v < 0.6):
+            raise InputError(f"{row.where}: u', v' = {u:g}, {v:g} is not a chromaticity; check the columns")
+        return uv_prime_to_xy(u, v)
+    if {"CCT", "Duv"} <= row.cells.keys():
+        cct_k, duv = row.number("CCT"), row.number("Duv")
+        if not (1000 <= cct_k <= 100_000 and abs(duv) <= 0.05):
+            raise InputError(f"{row.where}: CCT must be 1000 to 100000 K, and Duv within 0.05; check the columns")
+        return cct_to_xy(cct_k, duv)
+    return None
 
 
 def _level(row: Row, column: str) -> tuple[float, bool]:
-    unit = label_key(row.units.get(column, "")) or ("cdm2" if column == "Lv" else "lx")
+    unit = label_key(row.units.get(column, "")) or {"Lv": "cdm2", "fc": "fc"}.get(column, "lx")
     factors = ILLUMINANCE_UNITS | LUMINANCE_UNITS
     if unit not in factors:
         raise InputError(f"{row.where}: {column} is in {row.units[column]!r}; use lx, klx, fc, cd/m2 or fL")

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from luxpano.capture.image_circle import ImageCircle, find_image_circle
-from luxpano.capture.lenses import DEFAULT_FOV_DEG, DEFAULT_MAPPING, ideal_fisheye, likely_mapping
+from luxpano.capture.lenses import DEFAULT_FOV_DEG, DEFAULT_MAPPING, find_circle_pair, ideal_fisheye, likely_mapping
 from luxpano.core.errors import InputError
 from luxpano.imaging.colour import luminance
 from luxpano.imaging.image import HdrImage
@@ -101,14 +101,12 @@ def turned_to(image: HdrImage, quarter_turns: int) -> HdrImage:
 
 
 def _split(name: str, image: HdrImage) -> Iterator[View]:
-    if image.projection is None and abs(image.width / image.height - 2) < 0.1:
+    if image.projection is None and (circles := find_circle_pair(image.pixels)):
         middle = image.width // 2
-        halves = [_part(image, slice(None), columns) for columns in (slice(middle), slice(middle, 2 * middle))]
-        circles = [find_image_circle(half.pixels) for half in halves]
-        if all(circles):
-            for side, half, circle in zip(("left", "right"), halves, circles, strict=True):
-                yield _view(f"{name} ({side})", half, circle, is_half=True)
-            return
+        for side, start, circle in zip(("left", "right"), (0, middle), circles, strict=True):
+            half = _part(image, slice(None), slice(start, start + middle))
+            yield _view(f"{name} ({side})", half, circle, is_half=True)
+        return
     lens = image.projection
     if isinstance(lens, Lens):
         yield _view(name, image, ImageCircle(lens.circle[:2], lens.circle[2]))

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
+from luxpano.cli.capture import FNumber, Fov, Iso, Mapping, Nd, NdFrames, Times, exposure_arguments
 from luxpano.cli.common import AsJson, Output, show
-from luxpano.cli.merge import FNumber, Iso, Nd, NdFrames, Times, numbers
-from luxpano.cli.stitch import Fov, Mapping
+from luxpano.cli.geometry import numbers
 
 
 def calibrate(
@@ -53,7 +53,7 @@ def calibrate(
         readings=readings,
         lux=lux,
         luminance_cd_m2=luminance,
-        spot=numbers(spot, "--spot"),
+        spot=numbers(spot, "--spot", "X,Y,RADIUS"),
         facing=facing,
         overlaps=overlaps,
         flat_field=flat_field,
@@ -62,11 +62,7 @@ def calibrate(
         mapping=mapping,
         fov_deg=fov,
         report=report,
-        times_s=numbers(times, "--times") or (),
-        f_number=f_number,
-        iso=iso,
-        nd=numbers(nd, "--nd"),
-        nd_frames=nd_frames,
+        **exposure_arguments(times, f_number, iso, nd, nd_frames),
     )
     profile = result.profile.model_dump(exclude={"response"})
     show({"output": output, **profile, "points": point_rows(result)}, as_json, f"{output}: {summary_text(result)}")

@@ -25,7 +25,7 @@ InputCircle = Annotated[
 InputPitch = Annotated[
     float | None, typer.Option(metavar="DEG", help="The elevation of the input's optical axis: 90 for a sky camera.")
 ]
-ProfileFile = Annotated[Path | None, typer.Option("--profile", help="A camera profile from calibrate, to apply first.")]
+ProfileFile = Annotated[Path | None, typer.Option("--profile", help="A camera profile from `luxpano calibrate`.")]
 
 
 def numbers(text: str | None, option: str, form: str) -> Any:

@@ -1,24 +1,28 @@
 """luxpano merge"""
 
-import sys
-from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from luxpano.cli.capture import (
+    FNumber,
+    Fov,
+    Iso,
+    Mapping,
+    Nd,
+    NdFrames,
+    Times,
+    exit_on,
+    exposure_arguments,
+    image_facts,
+)
 from luxpano.cli.common import AsJson, show
-from luxpano.core.errors import InputError
+from luxpano.cli.geometry import ProfileFile
 
 if TYPE_CHECKING:
     from luxpano.api.merge import MergedCard
     from luxpano.imaging.image import HdrImage
-
-Times = Annotated[str | None, typer.Option(help="Exposure times in order of file name, such as 1/250,1/30,1/4.")]
-FNumber = Annotated[float | None, typer.Option(help="The aperture, for a lens that does not report it.")]
-Iso = Annotated[float | None, typer.Option(help="The ISO speed, for files that lack it.")]
-Nd = Annotated[str | None, typer.Option(help="What an ND filter divides light by: 1000, or 793,812,1197 for R, G, B.")]
-NdFrames = Annotated[str | None, typer.Option(help="Which frames had the filter, such as 'IMG_001*'. Default: all.")]
 
 
 def merge(
@@ -26,13 +30,14 @@ def merge(
     output: Annotated[
         Path, typer.Option("--output", "-o", help="A file (.exr, .hdr, .tif) for one bracket, or a folder for many.")
     ],
-    profile: Annotated[Path | None, typer.Option(help="A camera profile from `luxpano calibrate`.")] = None,
+    profile: ProfileFile = None,
     times: Times = None,
     f_number: FNumber = None,
     iso: Iso = None,
     nd: Nd = None,
     nd_frames: NdFrames = None,
-    fov: Annotated[float | None, typer.Option(help="Degrees across a fisheye's image circle. Default: 180.")] = None,
+    mapping: Mapping = None,
+    fov: Fov = None,
     align: Annotated[bool, typer.Option(help="Register frames where the camera moved.")] = True,
     deghost: Annotated[bool, typer.Option(help="Take moving things from one frame.")] = True,
     single: Annotated[bool, typer.Option("--single", help="Develop each frame by itself.")] = False,
@@ -45,15 +50,12 @@ def merge(
         frames,
         output,
         profile=profile,
-        times_s=numbers(times, "--times") or (),
-        f_number=f_number,
-        iso=iso,
-        nd=numbers(nd, "--nd"),
-        nd_frames=nd_frames,
+        mapping=mapping,
         fov_deg=fov,
         align=align,
         deghost=deghost,
         single=single,
+        **exposure_arguments(times, f_number, iso, nd, nd_frames),
     )
     if isinstance(result, api.MergedCard):
         _show_card(result, as_json)
@@ -61,28 +63,8 @@ def merge(
         _show_image(result, output, as_json)
 
 
-def numbers(text: str | None, option: str) -> list[float] | None:
-    """A list such as "1/250, 0.5, 2"."""
-    if text is None:
-        return None
-    try:
-        return [float(Fraction(part) if "/" in part else part) for part in text.split(",")]
-    except (ValueError, ZeroDivisionError, OverflowError):
-        raise InputError(f"{option}: cannot read {text!r}; give numbers or fractions with commas between") from None
-
-
 def _show_image(image: "HdrImage", output: Path, as_json: bool) -> None:
-    facts = {key: value for key, value in image.metadata.items() if key != "response"}
-    projection = image.projection and image.projection.name
-    result = {
-        "output": output,
-        "width": image.width,
-        "height": image.height,
-        "scale_source": image.scale_source,
-        "projection": projection,
-        "clipped_pixels": 0 if image.clipped is None else image.clipped.sum(),
-        **facts,
-    }
+    facts = image_facts(image, output)
     count = len(facts["frames"])
     lines = [
         f"{output}: {image.width}x{image.height} from {count} frame{'s' * (count > 1)}",
@@ -96,7 +78,7 @@ def _show_image(image: "HdrImage", output: Path, as_json: bool) -> None:
         lines.append(f"aligned: {facts['aligned_frames']} frames")
     if facts["ghost_share"] >= 0.001:
         lines.append(f"ghosts: removed from {facts['ghost_share']:.1%} of the picture")
-    show(result, as_json, "\n".join(lines))
+    show(facts, as_json, "\n".join(lines))
 
 
 def _show_card(merged: "MergedCard", as_json: bool) -> None:
@@ -112,7 +94,4 @@ def _show_card(merged: "MergedCard", as_json: bool) -> None:
         f"merged {len(merged.outputs)} of {sum(map(len, scenes))} brackets",
     ]
     show({"scenes": scenes, "strays": merged.card.strays, "failures": merged.failures}, as_json, "\n".join(lines))
-    for failure in merged.failures:
-        print(f"error: {failure}", file=sys.stderr)
-    if merged.failures:
-        raise typer.Exit(1)
+    exit_on(merged.failures)

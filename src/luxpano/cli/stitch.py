@@ -1,20 +1,28 @@
 """luxpano stitch"""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from luxpano.cli.capture import (
+    FNumber,
+    Fov,
+    Iso,
+    Mapping,
+    Nd,
+    NdFrames,
+    Times,
+    exit_on,
+    exposure_arguments,
+    image_facts,
+)
 from luxpano.cli.common import AsJson, show
-from luxpano.cli.merge import FNumber, Iso, Nd, NdFrames, Times, numbers
+from luxpano.cli.geometry import ProfileFile
 
 if TYPE_CHECKING:
     from luxpano.api.stitch import StitchedCard
     from luxpano.imaging.image import HdrImage
-
-Mapping = Annotated[str | None, typer.Option(help="The lens: equisolid, equidistant, stereographic or orthographic.")]
-Fov = Annotated[float | None, typer.Option(help="Degrees across the image circle, if known.")]
 
 
 def stitch(
@@ -25,7 +33,7 @@ def stitch(
         Path, typer.Option("--output", "-o", help="A file (.exr, .hdr, .tif) for one panorama, or a folder for many.")
     ],
     height: Annotated[int | None, typer.Option(help="Rows of the panorama. Default: the views' resolution.")] = None,
-    profile: Annotated[Path | None, typer.Option(help="A camera profile from `luxpano calibrate`.")] = None,
+    profile: ProfileFile = None,
     poses: Annotated[Path | None, typer.Option(help="Reuse the poses of a robotic head, from --save-poses.")] = None,
     save_poses: Annotated[Path | None, typer.Option(help="Write the first scene's poses to this JSON file.")] = None,
     per_scene: Annotated[
@@ -55,11 +63,7 @@ def stitch(
         nadir_deg=nadir,
         mapping=mapping,
         fov_deg=fov,
-        times_s=numbers(times, "--times") or (),
-        f_number=f_number,
-        iso=iso,
-        nd=numbers(nd, "--nd"),
-        nd_frames=nd_frames,
+        **exposure_arguments(times, f_number, iso, nd, nd_frames),
     )
     if isinstance(result, api.StitchedCard):
         _show_card(result, as_json)
@@ -68,15 +72,7 @@ def stitch(
 
 
 def _show_panorama(panorama: "HdrImage", output: Path, as_json: bool) -> None:
-    facts = {key: value for key, value in panorama.metadata.items() if key != "response"}
-    result = {
-        "output": output,
-        "width": panorama.width,
-        "height": panorama.height,
-        "scale_source": panorama.scale_source,
-        "clipped_pixels": 0 if panorama.clipped is None else panorama.clipped.sum(),
-        **facts,
-    }
+    facts = image_facts(panorama, output)
     lines = [
         f"{output}: {panorama.width}x{panorama.height} from {len(facts['views'])} views",
         f"scale: cd/m2, from {panorama.scale_source}" if panorama.scale_source else "scale: relative",
@@ -86,14 +82,15 @@ def _show_panorama(panorama: "HdrImage", output: Path, as_json: bool) -> None:
             for number, pose in enumerate(facts["views"], start=1)
         ),
     ]
-    show(result, as_json, "\n".join(lines))
+    show(facts, as_json, "\n".join(lines))
 
 
 def _show_card(card: "StitchedCard", as_json: bool) -> None:
     scenes = [{"output": output, "views": views} for output, views in card.outputs.items()]
-    lines = [f"{output}: {len(views)} views, {views[0]} to {views[-1].name}" for output, views in card.outputs.items()]
-    show({"scenes": scenes, "failures": card.failures}, as_json, "\n".join([*lines, f"stitched {len(scenes)} scenes"]))
-    for failure in card.failures:
-        print(f"error: {failure}", file=sys.stderr)
-    if card.failures:
-        raise typer.Exit(1)
+    lines = [
+        f"{output}: {len(views)} views in {views[0].parent}: {', '.join(view.name for view in views)}"
+        for output, views in card.outputs.items()
+    ]
+    lines.append(f"stitched {len(scenes)} scene{'s' * (len(scenes) != 1)}")
+    show({"scenes": scenes, "failures": card.failures}, as_json, "\n".join(lines))
+    exit_on(card.failures)

@@ -145,7 +145,8 @@ def label_key(label: str) -> str:
 
 
 def _bare(label: str) -> str:
-    return re.sub(r"[^\w']|_", "", _BRACKETED.sub("", unicodedata.normalize("NFKC", label)))
+    label = re.sub("[\N{PRIME}\N{RIGHT SINGLE QUOTATION MARK}]", "'", unicodedata.normalize("NFKC", label))
+    return re.sub(r"[^\w']|_", "", _BRACKETED.sub("", label))
 
 
 def _clean(cell: str) -> str:

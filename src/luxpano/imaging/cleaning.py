@@ -53,8 +53,8 @@ def cleaned(image: HdrImage, name: object, to_rec709: np.ndarray | None = None) 
 def _without_non_finite(image: HdrImage, name: object) -> HdrImage:
     pixels = image.pixels
     unknown = largest_channel(~(pixels > -np.inf))
-    if unknown.all():
-        raise InputError(f"{name}: every pixel is NaN; export the image again")
+    if not np.isfinite(pixels[~unknown]).any():
+        raise InputError(f"{name}: every pixel is NaN or infinite; export the image again")
     pixels[unknown] = 0
     infinite = np.isinf(pixels)
     pixels[infinite] = 0

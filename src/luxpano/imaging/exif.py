@@ -46,6 +46,12 @@ def exposure_info(exif: Exif) -> ExposureInfo:
     )
 
 
+def marks_adobe_rgb(exif: Exif) -> bool:
+    """DCF 2.0: an uncalibrated colour space, with the interoperability index R03."""
+    tags = exif.get_ifd(IFD.Exif)
+    return tags.get(Base.ColorSpace) == 0xFFFF and IFD.Interop in tags and exif.get_ifd(IFD.Interop).get(1) == "R03"
+
+
 def panorama_tags(xmp: bytes | str) -> dict[str, str]:
     """Photo Sphere (GPano) properties, written as attributes or as elements."""
     text = xmp if isinstance(xmp, str) else xmp.decode(errors="replace")

@@ -10,7 +10,7 @@ import OpenEXR
 from luxpano.core.errors import InputError
 from luxpano.imaging.cleaning import cleaned
 from luxpano.imaging.colour import REC709_PRIMARIES, RGB_TO_XYZ, primaries_to_rec709
-from luxpano.imaging.decoding import decoding, silence
+from luxpano.imaging.decoding import decoding
 from luxpano.imaging.header import header_record, with_record
 from luxpano.imaging.image import HdrImage
 from luxpano.imaging.limits import MAX_PIXELS, check_size
@@ -62,11 +62,9 @@ def write_exr(path: Path, image: HdrImage, compress: bool) -> None:
         if mask is not None:
             # 0x3C00 is 1.0 as a half float; NumPy's own conversion takes ten times as long.
             channels[name] = np.multiply(mask, np.uint16(0x3C00), order="C").view(np.float16)
-    try:
-        with silence:
-            OpenEXR.File(header, channels).write(str(path))
-    except RuntimeError as error:
-        raise OSError(str(error).rpartition(". ")[2].rstrip(".")) from error
+    # Given a name, the library hides a failure to write the last bytes, and leaves a cut file.
+    with path.open("wb") as stream:
+        OpenEXR.File(header, channels).write(stream)
 
 
 def _window_shape(window: tuple[np.ndarray, np.ndarray]) -> tuple[int, int]:

@@ -37,7 +37,7 @@ def read_hdr(path: PathLike) -> HdrImage:
     path = existing_file(path)
     kind = file_format(path)
     if kind is None:
-        raise InputError(f"{path}: not an HDR image; give an EXR, Radiance .hdr or floating-point TIFF file")
+        raise InputError(f"{path}: not an HDR image; give an EXR, Radiance or float TIFF file, or merge RAW files")
     if not is_hdr_file(path):
         raise InputError(
             f"{path}: is an ordinary {kind} picture, not an HDR image; make one with merge, reconstruct or estimate"

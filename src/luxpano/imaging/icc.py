@@ -6,11 +6,13 @@ import struct
 import numpy as np
 from PIL import Image, ImageCms
 
-from luxpano.imaging.colour import linear_to_srgb, transform_colours
+from luxpano.imaging.colour import linear_to_srgb, primaries_to_rec709, transform_colours
 from luxpano.imaging.limits import row_bands
 
 SRGB = ImageCms.createProfile("sRGB")
 PARAMETER_COUNTS = (1, 3, 4, 5, 7)
+ADOBE_PRIMARIES = (0.64, 0.33, 0.21, 0.71, 0.15, 0.06, 0.3127, 0.3290)
+ADOBE_GAMMA = 563 / 256
 
 
 def to_srgb_8_bit(picture: Image.Image, profile: bytes) -> Image.Image:
@@ -35,11 +37,20 @@ def to_srgb_16_bit(codes: np.ndarray, profile: bytes) -> np.ndarray:
     if not all(name in tags for name in names):
         picture = Image.fromarray(((codes.astype(np.uint32) + 128) // 257).astype(np.uint8))
         return np.asarray(to_srgb_8_bit(picture, profile)).astype(np.uint16) * 257
-    curves, matrix = [_curve(tags[name]) for name in names], profile_to_rec709(profile)
-    converted = np.empty(codes.shape, np.uint16)
+    return _to_srgb(codes, [_curve(tags[name]) for name in names], profile_to_rec709(profile))
+
+
+def adobe_to_srgb(codes: np.ndarray) -> np.ndarray:
+    """(H, W, 3) uint8. Cameras mark Adobe RGB in their EXIF data and embed no profile."""
+    curve = np.linspace(0, 1, 256, dtype=np.float32) ** ADOBE_GAMMA
+    return _to_srgb(codes, [curve] * 3, primaries_to_rec709(ADOBE_PRIMARIES))
+
+
+def _to_srgb(codes: np.ndarray, curves: list[np.ndarray], matrix: np.ndarray) -> np.ndarray:
+    converted = np.empty_like(codes)
     for rows in row_bands(*codes.shape[:2]):
         linear = np.stack([curve[codes[rows, :, channel]] for channel, curve in enumerate(curves)], axis=-1)
-        converted[rows] = linear_to_srgb(transform_colours(linear, matrix)) * 65535 + 0.5
+        converted[rows] = linear_to_srgb(transform_colours(linear, matrix)) * np.iinfo(codes.dtype).max + 0.5
     return converted
 
 

@@ -14,7 +14,7 @@ from luxpano.core.errors import InputError
 from luxpano.core.files import PathLike, atomic_file, existing_file
 from luxpano.imaging.decoding import decode_with_opencv, decoding, file_format, split_alpha, upright
 from luxpano.imaging.exif import ExposureInfo as ExposureInfo
-from luxpano.imaging.exif import exposure_info, panorama_tags
+from luxpano.imaging.exif import exposure_info, marks_adobe_rgb, panorama_tags
 from luxpano.imaging.hdr_files import is_hdr_file
 from luxpano.imaging.limits import MAX_PIXELS, check_size, row_bands
 
@@ -60,6 +60,10 @@ def read_photo(path: PathLike) -> Photo:
             codes, valid = _decode_16_bit(path, picture, profile)
         else:
             codes, valid = _decode_8_bit(picture, profile)
+            if picture.format != "TIFF" and not profile and marks_adobe_rgb(picture.getexif()):
+                from luxpano.imaging.icc import adobe_to_srgb
+
+                codes = adobe_to_srgb(codes)
     return Photo(np.require(codes, requirements=["C", "W"]), valid, exif, tags)
 
 

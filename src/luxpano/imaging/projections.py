@@ -152,7 +152,8 @@ class Fisheye(Projection):
     def __post_init__(self) -> None:
         if self.mapping not in MAPPINGS:
             raise ValueError(f"the mapping {self.mapping!r} is none of {', '.join(MAPPINGS)}")
-        if not 0.01 <= self.fov_deg <= (widest := MAPPINGS[self.mapping].max_fov_deg):
+        widest = MAPPINGS[self.mapping].max_fov_deg
+        if not 0.01 <= self.fov_deg <= widest:
             raise ValueError(f"the {self.mapping} mapping spans up to {widest:g} degrees, not {self.fov_deg:g}")
         x, y = map(float, self.centre_xy)
         if not (0.01 < self.radius_px < 1e7 and abs(x) + abs(y) < 1e7):

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from luxpano.imaging.colour import rgb_to_xyz
+from luxpano.photometry.planckian import planckian_uv
 
 CCT_RANGE_K = (1700.0, 50000.0)
 MCCAMY_LIMIT_K = 10000.0  # His cubic is 1 % low here, and 15 % low for a blue sky of 20,000 K.
@@ -51,9 +52,8 @@ def _bluish_cct_k(xy: np.ndarray) -> np.ndarray:
 
 
 def _distance_from_planckian(xy: np.ndarray, t: np.ndarray) -> np.ndarray:
-    """In CIE 1960 uv, from the black body of `t` kelvin as Krystek 1985 approximates it."""
+    """In CIE 1960 uv, from the black body of `t` kelvin."""
     x, y = xy[..., 0], xy[..., 1]
-    u = (0.860117757 + 1.54118254e-4 * t + 1.28641212e-7 * t * t) / (1 + 8.42420235e-4 * t + 7.08145163e-7 * t * t)
-    v = (0.317398726 + 4.22806245e-5 * t + 4.20481691e-8 * t * t) / (1 - 2.89741816e-5 * t + 1.61456053e-7 * t * t)
+    u, v = planckian_uv(t)
     denominator = 12 * y - 2 * x + 3
     return np.hypot(4 * x / denominator - u, 6 * y / denominator - v)

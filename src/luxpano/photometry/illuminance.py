@@ -48,9 +48,3 @@ def spherical_illuminance(pixels: np.ndarray, projection: Projection, valid: np.
         weights = solid_angles_sr[rows] if valid is None else solid_angles_sr[rows] * valid[rows]
         total += weights.ravel() @ pixels[rows].reshape(-1, *pixels.shape[2:]).astype(float)
     return total
-
-
-def orthographic_illuminance(pixels: np.ndarray) -> np.ndarray:
-    """Bolduc et al. 2023, eq. 1: pi times the mean inside the circle of a square orthographic view of 180 degrees."""
-    offsets = np.arange(len(pixels)) - (len(pixels) - 1) / 2
-    return np.pi * pixels[np.hypot(offsets, offsets[:, None]) <= len(pixels) / 2].mean(axis=0, dtype=float)
