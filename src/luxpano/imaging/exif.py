@@ -22,7 +22,6 @@ class ExposureInfo:
     focal_length_mm: float | None = None
     focal_length_35mm: float | None = None
     time: datetime | None = None
-    serial_number: str | None = None
 
 
 def exposure_info(exif: Exif) -> ExposureInfo:
@@ -42,7 +41,6 @@ def exposure_info(exif: Exif) -> ExposureInfo:
         focal_length_mm=_positive(tags.get(Base.FocalLength)),
         focal_length_35mm=_positive(tags.get(Base.FocalLengthIn35mmFilm)),
         time=_time(tags),
-        serial_number=_text(tags.get(Base.BodySerialNumber)),
     )
 
 
