@@ -9,7 +9,7 @@ from luxpano.imaging.lens import Lens
 from luxpano.imaging.projections import Fisheye, LatLong, Panorama, Perspective, Projection, SkyDome
 
 KINDS = ("latlong", "skydome", "fisheye", "orthographic", "perspective")
-PERSPECTIVE_FOV_DEG, PERSPECTIVE_ASPECT = 60.0, 4 / 3
+PERSPECTIVE_FOV_DEG = 60.0
 
 
 @dataclass(frozen=True)
