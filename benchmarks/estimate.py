@@ -63,9 +63,10 @@ def interval(shared, arguments, folder):
                 view = ("latlong", "fisheye", "perspective")[number % 3]
                 line = _photograph_and_estimate(true, view, random, folder / "a.jpg", arguments.weights)
                 lines.append({"scene": scene.name, "kind": scene.kind, "view": view} | line)
-    photos = pd.DataFrame(lines).assign(all="all")
+    photos = pd.DataFrame(lines).dropna().astype({"covered": bool}).assign(all="all")
+    print(len(lines) - len(photos), "photos were refused as too bright or too dark")
     photos["clipped"] = pd.cut(photos["clipped_share"], [-1, 0.1, 0.5, 0.8, 1])
-    columns = {"covered": ["size", "mean"], "width_stops": "median", "error_stops": "median"}
+    columns = {"covered": ["size", "mean"], "above": "mean", "width_stops": "median", "error_stops": "median"}
     for keys in ("all", "kind", "view", "clipped", ["kind", "clipped"]):
         print(photos.groupby(keys, observed=True).agg(columns).round(2), end="\n\n")
 
@@ -89,10 +90,14 @@ def _photograph_and_estimate(true, view, random, path, weights):
     codes = to_codes(np.interp(pixels * exposure, KNOT_EXPOSURES, curve))
     Image.fromarray(codes).save(path, quality=int(random.integers(85, 99)), exif=exif.tobytes())
     true_lx = cd_m2_per_unit * luminance(planar_illuminance(true.pixels, true.known_projection, normal))
-    result = estimate(path, weights=weights, **options)
+    try:
+        result = estimate(path, weights=weights, **options)
+    except InputError:
+        return {}
     low_lx, high_lx = result.interval_lx
     return {
         "covered": low_lx <= true_lx <= high_lx,
+        "above": float(true_lx > high_lx),
         "width_stops": np.log2(high_lx / low_lx),
         "error_stops": abs(np.log2(result.illuminance_lx / true_lx)),
         "clipped_share": result.clipped_share,

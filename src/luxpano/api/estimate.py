@@ -22,13 +22,13 @@ from luxpano.imaging.photos import PhotoSource, check_photo_suffix, write_photo
 from luxpano.imaging.resample import resize_image
 from luxpano.inference.clipped_lights import apply_recovery, reduce_photo, reduced_projection
 from luxpano.inference.guesses import guess_cct_k, guess_level, load_models
-from luxpano.inference.interval import TONE_CURVE_SIGNS, bounds
+from luxpano.inference.interval import bounds, with_known_curve
 from luxpano.inference.photo_scale import PROFILE_STOPS, Scale, exposure_scale
 from luxpano.models.recovery import Recovery, on_plane, recover
 from luxpano.photometry.illuminance import planar_illuminance
 
 FORWARD = np.array([0.0, 1.0, 0.0])
-MOST_CLIPPED_AREA = 0.9  # beyond what training shows the network
+MOST_CLIPPED_AREA = 0.9
 LUX_LIMITS = (1e-6, 1e7)
 
 
@@ -105,7 +105,7 @@ def estimate(
     interval_weights = recoverer.notes["interval"]
     if profile is not None:
         scale: Scale | None = Scale(1.0, str(image.scale_source), PROFILE_STOPS)
-        interval_weights = {sign: weight for sign, weight in interval_weights.items() if sign not in TONE_CURVE_SIGNS}
+        interval_weights = with_known_curve(interval_weights)
         if lux is not None:
             warn(f"{name}: the profile gives the scale, so the reading of {lux:g} lx is not used")
     elif lux is not None:

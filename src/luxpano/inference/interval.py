@@ -5,23 +5,33 @@ from typing import Any
 
 import numpy as np
 
+Weights = Mapping[str, Mapping[str, float]]
+
 COVERAGE = 0.9
+# The sides are fitted apart: a speck of white may hide far more light than expected, but hardly far less.
+SIDES = {"below": -1, "above": 1}
 # What `models.recovery.on_plane` reports. The first two come from not knowing the camera's tone curve.
 TONE_CURVE_SIGNS = ("constant", "shadow_stops")
-SIGNS = (*TONE_CURVE_SIGNS, "clipped_share", "recovered_stops", "unseen_share")
+SIGNS = (*TONE_CURVE_SIGNS, "any_hidden", "clipped_share", "recovered_stops", "unseen_share")
 # Assumed, not fitted: nine cameras in ten put mid-grey within this of where their exposure data says.
 EXPOSURE_DATA_STOPS = 0.5
+TRACE_SHARE = 0.02  # a few clipped or unseen pixels are enough to hide a lamp or the sun
 
 
-def half_width_stops(weights: Mapping[str, float], signs: Mapping[str, Any], scale_stops: float) -> np.ndarray:
-    """Independent causes of error add in squares. `scale_stops` is the half-width of the scale alone."""
-    values = {"constant": 1.0, **signs}
-    return np.sqrt(scale_stops**2 + sum((weight * np.asarray(values[sign])) ** 2 for sign, weight in weights.items()))
+def reach_stops(weights: Mapping[str, float], signs: Mapping[str, Any], scale_stops: float) -> np.ndarray:
+    """How far one side of the interval reaches. Each sign adds to its square; `scale_stops` is the scale's own part."""
+    hidden = signs["clipped_share"] + signs["unseen_share"]
+    values = {"constant": 1.0, "any_hidden": hidden / (hidden + TRACE_SHARE), **signs}
+    return np.sqrt(scale_stops**2 + sum(weight * np.maximum(values[sign], 0) for sign, weight in weights.items()))
 
 
-def bounds(weights: Mapping[str, float], signs: Mapping[str, Any], scale_stops: float) -> tuple[np.ndarray, np.ndarray]:
+def bounds(weights: Weights, signs: Mapping[str, Any], scale_stops: float) -> tuple[np.ndarray, np.ndarray]:
     """The interval, as two factors on the estimate. Neither lamps nor the surround can take away recorded light."""
-    half_width = half_width_stops(weights, signs, scale_stops)
-    tone_curve = {sign: weight for sign, weight in weights.items() if sign in TONE_CURVE_SIGNS}
-    least = signs["recorded"] / signs["illuminance"] * 2 ** -half_width_stops(tone_curve, signs, scale_stops)
-    return np.maximum(2**-half_width, least), 2**half_width
+    below, above = (reach_stops(weights[side], signs, scale_stops) for side in SIDES)
+    tone_curve = {sign: weight for sign, weight in weights["below"].items() if sign in TONE_CURVE_SIGNS}
+    least = signs["recorded"] / signs["illuminance"] * 2 ** -reach_stops(tone_curve, signs, scale_stops)
+    return np.maximum(2**-below, least), 2**above
+
+
+def with_known_curve(weights: Weights) -> Weights:
+    return {side: {sign: weights[side][sign] for sign in SIGNS if sign not in TONE_CURVE_SIGNS} for side in SIDES}

@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 from luxpano.core.progress import track
 from luxpano.datasets.shards import Shards
 from luxpano.imaging.directions import UP
-from luxpano.inference.interval import COVERAGE, EXPOSURE_DATA_STOPS, SIGNS, bounds, half_width_stops
+from luxpano.inference.interval import COVERAGE, EXPOSURE_DATA_STOPS, SIDES, SIGNS, Weights, bounds, reach_stops
 from luxpano.models.recovery import on_plane, plane_weights_sr, recover
 from luxpano.training.indoor_task import IndoorTask
 from luxpano.training.processes import best_device
@@ -20,8 +20,8 @@ from luxpano.training.sampling import to_device
 PHOTOS_AT_ONCE = 8
 FORWARD = (0.0, 1.0, 0.0)
 # Keeps each cause of error in play when a few validation scenes happen not to show it.
-LEAST_WEIGHT = 0.1
-FACTORS = np.geomspace(0.5, 4, 200)
+LEAST_STOPS = 0.2
+SCENES_OF_DOUBT = 2
 
 
 def calibrate_interval(task: IndoorTask, validation: Shards, photos_per_scene: int) -> dict[str, Any]:
@@ -53,46 +53,41 @@ def simulated_estimates(task: IndoorTask, scenes: Shards, photos_per_scene: int)
     deviation_stops = EXPOSURE_DATA_STOPS / NormalDist().inv_cdf((1 + COVERAGE) / 2)
     camera_error = 2 ** np.random.default_rng(0).normal(0, deviation_stops, len(rows))
     ratio = camera_error * photos["true"].clip(1e-12) / photos["illuminance"]
-    shares = scenes.shares_to_weights("indoor", task.settings.shares)
-    return photos.assign(scene=scenes.column("name")[rows], share=shares[rows], true_over_estimate=ratio)
+    return photos.assign(scene=scenes.column("name")[rows], true_over_estimate=ratio)
 
 
-def fit_weights(photos: pd.DataFrame) -> dict[str, float]:
-    """Maximum likelihood for Laplace errors finds what widens the interval; one factor then sets its coverage."""
-    errors_stops, signs = np.abs(np.log2(photos["true_over_estimate"].to_numpy())), _arrays(photos)
+def fit_weights(photos: pd.DataFrame) -> Weights:
+    """Quantile regression. A few scenes understate the tails of new ones, so the tails are fitted a little thinner."""
+    signs, scenes = _arrays(photos), photos["scene"].nunique()
+    errors_stops = np.log2(signs["true_over_estimate"])
+    tail = (1 - COVERAGE) / 2 * scenes / (scenes + SCENES_OF_DOUBT)
 
-    def named(values: np.ndarray) -> dict[str, float]:
-        return dict(zip(SIGNS, values.tolist(), strict=True))
+    def named(roots: np.ndarray) -> dict[str, float]:
+        return dict(zip(SIGNS, (roots**2).tolist(), strict=True))
 
-    def misfit(values: np.ndarray) -> float:
-        scale = half_width_stops(named(values), signs, EXPOSURE_DATA_STOPS) / -np.log(1 - COVERAGE)
-        return float(np.average(errors_stops / scale + np.log(scale), weights=signs["share"]))
+    def pinball_loss(roots: np.ndarray, direction: int) -> float:
+        excess = direction * errors_stops - reach_stops(named(roots), signs, EXPOSURE_DATA_STOPS)
+        return float(np.mean(np.maximum(excess, 0) - tail * excess))
 
-    shape = minimize(misfit, np.full(len(SIGNS), 0.5), bounds=[(LEAST_WEIGHT, 10)] * len(SIGNS)).x
-
-    def shortfall(factor: float) -> float:
-        return COVERAGE - np.average(_covered(named(factor * shape), signs), weights=signs["share"])
-
-    factor = next((factor for factor in FACTORS if shortfall(factor) <= 0), FACTORS[-1])
-    return named((factor * shape).round(4))
+    start, limits = np.full(len(SIGNS), 0.5), [(LEAST_STOPS, 10)] * len(SIGNS)
+    return {
+        side: named(minimize(pinball_loss, start, (sign,), "SLSQP", bounds=limits, tol=1e-9).x)
+        for side, sign in SIDES.items()
+    }
 
 
-def with_bounds(photos: pd.DataFrame, weights: dict[str, float]) -> pd.DataFrame:
+def with_bounds(photos: pd.DataFrame, weights: Weights) -> pd.DataFrame:
     low, high = bounds(weights, _arrays(photos), EXPOSURE_DATA_STOPS)
-    return photos.assign(covered=_covered(weights, _arrays(photos)), width_stops=np.log2(high / low))
+    return photos.assign(covered=photos["true_over_estimate"].between(low, high), width_stops=np.log2(high / low))
 
 
 def summarise(photos: pd.DataFrame) -> dict[str, float]:
-    """Indoor scenes count as much as they do in training."""
-    median = float(np.quantile(photos["width_stops"], 0.5, weights=photos["share"], method="inverted_cdf"))
-    coverage = np.average(photos["covered"], weights=photos["share"])
-    return {"scenes": photos["scene"].nunique(), "coverage": round(coverage, 3), "median_width_stops": round(median, 2)}
+    return {
+        "scenes": photos["scene"].nunique(),
+        "coverage": round(float(photos["covered"].mean()), 3),
+        "median_width_stops": round(float(photos["width_stops"].median()), 2),
+    }
 
 
 def _arrays(photos: pd.DataFrame) -> dict[str, np.ndarray]:
     return {str(name): column.to_numpy() for name, column in photos.items()}
-
-
-def _covered(weights: dict[str, float], signs: dict[str, np.ndarray]) -> np.ndarray:
-    low, high = bounds(weights, signs, EXPOSURE_DATA_STOPS)
-    return (low <= signs["true_over_estimate"]) & (signs["true_over_estimate"] <= high)

@@ -87,7 +87,7 @@ def fit_recovery(data_folder: Path, settings: RecoverySettings, unfinished: Path
     training, task = data.where(split="train"), RecoveryTask(settings)
     indoor = int(training.column("indoor").sum())
     notes = {"scale": "relative", "data": f"{indoor} indoor and {len(training) - indoor} outdoor real panoramas"}
-    weights = training.shares_to_weights("indoor", settings.shares)
+    weights = training.shares_to_weights("indoor", {True: settings.indoor_share, False: 1 - settings.indoor_share})
     return _trained(task, data, notes | task.fit_to_data(training), unfinished, title, weights)
 
 

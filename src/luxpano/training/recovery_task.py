@@ -35,10 +35,6 @@ class RecoverySettings(IndoorSettings):
     members: int = Field(1, ge=1, le=16)
     local_weight: float = Field(0.3, ge=0)
 
-    @property
-    def shares(self) -> dict[bool, float]:
-        return {True: self.indoor_share, False: 1 - self.indoor_share}
-
 
 class RecoveryTask(IndoorTask):
     """Rows hold only `hdr`. The truth is the luminance in view, on the scale on which the photo's mid-grey is 0.18."""
