@@ -69,3 +69,9 @@ def test_checkpoints_record_what_their_scale_came_from(project):
 def test_the_other_cameras_rooms_are_new(project):
     rooms, pairs = (Shards.open(project / "build/indoor/data" / name) for name in ("calibrated", "other_camera"))
     assert not set(rooms.column("spherical_illuminance_lx")) & set(pairs.column("spherical_illuminance_lx"))
+
+
+@pytest.mark.parametrize("name", ["luminance", "cct", "illuminance", "adaptation", "recovery", "sources"])
+def test_the_manual_quotes_the_full_study(name):
+    table = (ROOT / f"metrics/study/indoor/tables/{name}.md").read_text("utf-8")
+    assert table in (ROOT / "docs/indoor-study.md").read_text("utf-8")
