@@ -162,12 +162,12 @@ scales:
     sky_study: {lr_scale: 5}
     simulated_camera: {sensor_px: 512, skies: 8, rooms: 4, calibration_panoramas: 8, calibration_scenes: 40, minor_aperture_scenes: 12}
     capture: {sky_height: 128, room_height: 256}
-    indoor_rooms: {count: 1500, paired_count: 74, height: 64}
-    indoor_data: {height: 64}
+    indoor_rooms: {count: 1000, paired_count: 74, height: 32}
+    indoor_data: {height: 32}
     indoor_train:
-      common: {steps: 2000, batch_size: 32, lr: 1.0e-3, network: {width: 16, levels: 4, blocks: 1}, validations: 2}
-      tasks: {illuminance: {crop_height: 48, steps: 1200}}
-      fine_tuning: {steps: 200, lr: 2.0e-4}
+      common: {steps: 1500, batch_size: 16, lr: 1.5e-3, network: {width: 8, levels: 3, blocks: 1}, validations: 2}
+      tasks: {illuminance: {crop_height: 24, steps: 1000}}
+      fine_tuning: {steps: 150, lr: 3.0e-4}
       run: &every_indoor_variant
         [luminance_linear, luminance_gamma, luminance_quantised, luminance_noise, luminance_all, cct,
          hdr_180, hdr_120, hdr_60, hdr_60_120, ldr_scale_180, ldr_scale_120, ldr_scale_60, ldr_scale_60_120,
