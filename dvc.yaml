@@ -144,7 +144,6 @@ stages:
       - src/luxpano/core
       - src/luxpano/imaging
       - src/luxpano/ldr
-      - src/luxpano/quality
       - src/luxpano/capture
       - src/luxpano/simulation
       - src/luxpano/datasets

@@ -17,7 +17,7 @@ def main() -> None:
             raise InputError(f"{source}: no outdoor panorama is in the {split} split; assign one in manifest.csv")
     scenes = with_captured(scenes, sorted((BUILD / "captured/skies").glob("*.exr")))
     with atomic_folder(BUILD / "sky/data") as folder:
-        write_sky_data(folder, scenes, settings, {"source": f"the folder {source.name}"})
+        write_sky_data(folder, scenes, settings, {"source": f'the folder "{source.name}"'})
 
 
 if __name__ == "__main__":

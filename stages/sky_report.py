@@ -4,10 +4,10 @@ import json
 
 import numpy as np
 import pandas as pd
-from luxpano.reports.panels import save_figure
 
 from luxpano.core.files import atomic_folder, write_json, write_text
 from luxpano.core.spreadsheets import write_csv
+from luxpano.reports.panels import save_figure
 from luxpano.reports.sky_figures import SkyExamples, loss_curves
 from luxpano.reports.sky_report import sky_report
 from luxpano.reports.sky_tables import headline, sky_tables

@@ -16,6 +16,7 @@ from luxpano.imaging.directions import angle_between_deg, direction_from_angles,
 from luxpano.imaging.photos import to_codes, write_photo
 from luxpano.imaging.projections import Fisheye, LatLong, SkyDome
 from luxpano.imaging.resample import reproject
+from luxpano.inference.highlight_colour import even_highlight_colour, fit_highlight_colour
 from luxpano.inference.sky_map import Sun, draw_sun
 from luxpano.inference.sun_choice import steadied
 from luxpano.models.checkpoints import save_checkpoint
@@ -63,6 +64,16 @@ def test_well_exposed_pixels_keep_their_colour_and_get_no_halo(sunny):
     gains = (sunny.image.pixels / np.maximum(srgb_to_linear(PHOTO), 1e-9))[well_exposed & (PHOTO.min(-1) > 0)]
     np.testing.assert_allclose(gains, gains[:, [0, 0, 0]], rtol=1e-4)
     assert np.ptp(sunny.image.pixels.max(-1)[PHOTO.max(-1) == 190]) < 1e-5
+
+
+def test_rings_of_colour_are_evened_out_but_a_steady_change_is_kept():
+    level = torch.linspace(0, 3, 128).view(1, 1, -1, 1).expand(1, 1, 128, 256)
+    steady = level.exp() * (1 + (0.3 - 0.1 * level) * torch.tensor([-1, 0.2, 0.965]).view(3, 1, 1))
+    ringed = steady * (1 + 0.04 * torch.sin(25 * level) * torch.tensor([1, -0.3, 0]).view(3, 1, 1))
+    evened = even_highlight_colour(
+        ringed, torch.ones_like(ringed), fit_highlight_colour(ringed, torch.ones_like(ringed))
+    )
+    assert (evened / steady - 1)[..., 16:-16, :].abs().max() < 0.01
 
 
 @pytest.mark.parametrize("columns", [7, 191])

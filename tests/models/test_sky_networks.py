@@ -5,8 +5,8 @@ import pytest
 import torch
 from scipy import ndimage
 
+from luxpano.imaging import sphere
 from luxpano.imaging.directions import angles_from_direction
-from luxpano.models import sphere
 from luxpano.models.daylight import shrink_photo
 from luxpano.models.expansion import clip_weights, expand, undo_tone_curve
 from luxpano.models.layers import InstanceNorm, highlight_mask, log_compress, log_expand

@@ -7,7 +7,7 @@ import yaml
 
 from luxpano import InputError
 from luxpano.core.settings import overlay
-from luxpano.models import sphere
+from luxpano.imaging import sphere
 from luxpano.training.sky_models import SKY_TASKS, fit_sky_model
 from luxpano.training.sky_study import SkyStudySettings, plan_runs
 from luxpano.training.variants import WEIGHTS_NAME, train_variants

@@ -11,8 +11,6 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from luxpano.capture.frames import Overrides, array_frames
-from luxpano.capture.merge import merge_bracket
 from luxpano.core.errors import InputError
 from luxpano.core.progress import track
 from luxpano.core.settings import Settings
@@ -22,9 +20,9 @@ from luxpano.datasets.skies import Row, read_sphere
 from luxpano.imaging.photos import read_photo, write_photo
 from luxpano.imaging.projections import SkyDome, panorama_projection
 from luxpano.imaging.resample import reproject
+from luxpano.imaging.sphere import resize, upper_half
 from luxpano.ldr.camera import RandomCamera
 from luxpano.ldr.tone_mappers import TONE_MAPPERS, random_tone_map
-from luxpano.quality.sphere import resize, upper_half
 from luxpano.simulation.jpeg_brackets import TIMES_S, jpeg_bracket
 
 CAMERA = "camera"
@@ -87,6 +85,10 @@ def _mapped_rows(scenes: Shards, conditions: list[str], draws: int, height: int,
 
 
 def _simulated_brackets(scenes: Shards, height: int, seed: int) -> Iterator[Row]:
+    # Imported here, so that scoring runs on a node without RAW libraries.
+    from luxpano.capture.frames import Overrides, array_frames
+    from luxpano.capture.merge import merge_bracket
+
     for row, labels in enumerate(track(scenes.labels, "Bracketing")):
         dome = upper_half(torch.from_numpy(scenes.take([row])["hdr"][0])).permute(1, 2, 0).numpy()
         frames = jpeg_bracket(dome, np.random.default_rng(_seed(seed, labels["name"])))

@@ -9,11 +9,11 @@ from torch import Tensor
 
 from luxpano.core.errors import InputError
 from luxpano.core.files import PathLike
+from luxpano.imaging.sphere import luminance
 from luxpano.inference.clipped_lights import Reduced
 from luxpano.inference.photo_scale import Scale, guessed_scale
 from luxpano.ldr.degradations import GAMMA
 from luxpano.models.checkpoints import SHIPPED_WEIGHTS
-from luxpano.models.sphere import luminance
 from luxpano.training.illuminance_task import IlluminanceTask
 from luxpano.training.indoor_task import IndoorTask, sphere_mean
 from luxpano.training.indoor_tasks import load_task

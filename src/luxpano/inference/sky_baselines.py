@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from luxpano.models import sphere
+from luxpano.imaging import sphere
 from luxpano.models.sun import add_sun, brightest_direction
 
 

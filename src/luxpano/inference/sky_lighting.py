@@ -8,9 +8,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from luxpano.imaging import sphere
 from luxpano.imaging.projections import LatLong
+from luxpano.inference.highlight_colour import fit_highlight_colour
 from luxpano.inference.sky_photo import SkyPhoto
-from luxpano.models import sphere
 from luxpano.models.daylight import Daylight, shrink_photo
 from luxpano.models.expansion import CURVE_TERMS, clip_weights, srgb_to_linear
 from luxpano.models.sky_network import SkyNetwork
@@ -23,10 +24,11 @@ LEAST_CLIP_WEIGHT = 0.25
 
 
 class Lighting(NamedTuple):
-    """For a batch of one. `log_added` is a sphere that starts at column `first_column` of the photo."""
+    """For a batch of one. The maps are spheres that start at column `first_column` of the photo."""
 
     curve: Tensor
     log_added: Tensor
+    highlight_colour: Tensor
     first_column: int
     sun: SunBelief
 
@@ -36,14 +38,17 @@ def estimate_lighting(network: SkyNetwork, photo: SkyPhoto) -> Lighting:
     first_column = _canonical_first_column(photo.codes)
     codes, valid = _sampled(photo, first_column)
     if isinstance(network, Daylight):
-        estimate = network.estimate(shrink_photo(codes, valid, 2 * network.settings.sphere_height))
+        shrunk = shrink_photo(codes, valid, 2 * network.settings.sphere_height)
+        estimate = network.estimate(shrunk)
         curve, log_added, sun = estimate.curve, estimate.log_added, estimate.sun()
     else:
         curve, (log_added, sun) = torch.zeros(1, CURVE_TERMS), _from_dome_network(network, codes * valid)
+        shrunk = shrink_photo(codes, valid, 2 * log_added.shape[-1])
+    colour = functional.avg_pool2d(fit_highlight_colour(shrunk.expanded(curve, log_added), shrunk.linear), 2)
     turn = 2 * math.pi * first_column / photo.projection.width
     cosine, sine = math.cos(turn), math.sin(turn)
     turned_back = sun.direction @ torch.tensor([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]])
-    return Lighting(curve, log_added, first_column, sun._replace(direction=turned_back))
+    return Lighting(curve, log_added, colour, first_column, sun._replace(direction=turned_back))
 
 
 def _canonical_first_column(codes: np.ndarray) -> int:

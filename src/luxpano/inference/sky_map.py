@@ -8,6 +8,7 @@ from torch import Tensor
 
 from luxpano.imaging.colour import luminance
 from luxpano.imaging.projections import LatLong, Panorama, direction_from_angles
+from luxpano.inference.highlight_colour import even_highlight_colour
 from luxpano.inference.sky_lighting import Lighting
 from luxpano.inference.sky_photo import SkyPhoto
 from luxpano.models.daylight import enlarge
@@ -34,9 +35,9 @@ def expand_photo(photo: SkyPhoto, lighting: Lighting) -> np.ndarray:
     height, width = photo.codes.shape[:2]
     linear_table = srgb_to_linear(torch.linspace(0, 1, np.iinfo(photo.codes.dtype).max + 1))
     toned_table = undo_tone_curve(linear_table.view(1, 1, 1, -1), lighting.curve).flatten().cummax(0).values
-    added = _added_by_column(lighting, width)
-    rows_per_photo_row = added.shape[1] / height / (1 if isinstance(photo.projection, LatLong) else 2)
-    positions = ((torch.arange(height) + 0.5) * rows_per_photo_row - 0.5).clamp(0, added.shape[1] - 1.001)
+    maps = _maps_by_column(lighting, width)
+    rows_per_photo_row = maps.shape[1] / height / (1 if isinstance(photo.projection, LatLong) else 2)
+    positions = ((torch.arange(height) + 0.5) * rows_per_photo_row - 0.5).clamp(0, maps.shape[1] - 1.001)
     pixels = np.empty((height, width, 3), np.float32)
     strip_rows = max(1, STRIP_PIXELS // width)
     for top in range(0, height, strip_rows):
@@ -46,17 +47,20 @@ def expand_photo(photo: SkyPhoto, lighting: Lighting) -> np.ndarray:
             torch.from_numpy(table.numpy().take(codes, mode="clip")) for table in (linear_table, toned_table)
         )
         above, fraction = positions[rows].long(), positions[rows, None].frac()
-        light = torch.lerp(added.index_select(1, above), added.index_select(1, above + 1), fraction)
-        for channel, values in enumerate(expand(linear, toned, clip_weights(linear), light).numpy()):
+        light, colour = torch.lerp(maps.index_select(1, above), maps.index_select(1, above + 1), fraction).split(6)
+        sky = even_highlight_colour(expand(linear, toned, clip_weights(linear), light), linear, colour)
+        for channel, values in enumerate(sky.numpy()):
             pixels[rows, :, channel] = values
     if photo.valid is not None:
         pixels[~photo.valid] = 0
     return pixels
 
 
-def _added_by_column(lighting: Lighting, width: int) -> Tensor:
-    """(6, h, width). The first, bicubic enlargement leaves no creases for the linear ones to show."""
-    smooth = enlarge(lighting.log_added, 4 * lighting.log_added.shape[-1], "bicubic")[0].exp().contiguous()
+def _maps_by_column(lighting: Lighting, width: int) -> Tensor:
+    """(12, h, width): added light, then highlight colour. A bicubic step first leaves the linear ones no creases."""
+    coarse = torch.cat([lighting.log_added, lighting.highlight_colour], 1)
+    smooth = enlarge(coarse, 4 * coarse.shape[-1], "bicubic")[0].contiguous()
+    smooth[:6].exp_()
     positions = (torch.arange(width, dtype=torch.float64) - lighting.first_column + 0.5) * smooth.shape[
         -1
     ] / width - 0.5

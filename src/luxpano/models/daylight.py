@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from luxpano.core.settings import Settings
-from luxpano.models import sphere
+from luxpano.imaging import sphere
 from luxpano.models.expansion import CURVE_TERMS, clip_weights, expand, srgb_to_linear, undo_tone_curve
 from luxpano.models.layers import starting_at_zero
 from luxpano.models.network import full_precision
@@ -42,6 +42,10 @@ class ShrunkPhoto(NamedTuple):
     weights: Tensor
     valid: Tensor
 
+    def expanded(self, curve: Tensor, log_added: Tensor) -> Tensor:
+        added = enlarge(log_added, self.linear.shape[-1]).exp()
+        return expand(self.linear, undo_tone_curve(self.linear, curve), self.weights, added)
+
 
 class SkyEstimate(NamedTuple):
     curve: Tensor  # (B, CURVE_TERMS)
@@ -49,10 +53,6 @@ class SkyEstimate(NamedTuple):
     sun_log_position: Tensor  # (B, 1, H / 2, W), over the upper half
     sun_log_strength: Tensor  # (B, STRENGTH_BINS)
     sun_log_colour: Tensor  # (B, 3)
-
-    def sky(self, photo: ShrunkPhoto) -> Tensor:
-        added = enlarge(self.log_added, photo.linear.shape[-1]).exp()
-        return expand(photo.linear, undo_tone_curve(photo.linear, self.curve), photo.weights, added)
 
     def sun(self) -> SunBelief:
         return SunBelief.from_maps(self.sun_log_position.exp(), self.sun_log_strength.exp(), self.sun_log_colour)

@@ -18,7 +18,7 @@ def srgb_to_linear(codes: Tensor) -> Tensor:
     return torch.where(codes > 0.04045, ((codes + 0.055) / 1.055) ** 2.4, codes / 12.92)
 
 
-def _ramp(values: Tensor, ends: tuple[float, float]) -> Tensor:
+def ramp(values: Tensor, ends: tuple[float, float]) -> Tensor:
     return ((values - ends[0]) / (ends[1] - ends[0])).clamp(0, 1)
 
 
@@ -26,7 +26,7 @@ def clip_weights(linear: Tensor) -> Tensor:
     """(B, 2, H, W): how surely any channel of a pixel is clipped, and how surely all are."""
     red, green, blue = linear.split(1, dim=-3)
     extremes = torch.cat([red.maximum(green).maximum(blue), red.minimum(green).minimum(blue)], -3)
-    return _ramp(extremes, CLIP_RAMP).square()
+    return ramp(extremes, CLIP_RAMP).square()
 
 
 def undo_tone_curve(linear: Tensor, curve: Tensor) -> Tensor:
@@ -51,7 +51,7 @@ def expand(linear: Tensor, toned: Tensor, weights: Tensor, added: Tensor) -> Ten
     """
     brightest = linear.amax(-3, keepdim=True)
     same_colour = linear * (toned.amax(-3, keepdim=True) / brightest.clamp_min(1e-9))
-    sky = torch.lerp(same_colour, toned, _ramp(brightest, FREE_COLOUR_RAMP))
+    sky = torch.lerp(same_colour, toned, ramp(brightest, FREE_COLOUR_RAMP))
     for weight, light in zip(weights.split(1, -3), added.split(3, -3), strict=True):
         sky = torch.addcmul(sky, weight, light)
     return sky

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from luxpano.models import sphere
+from luxpano.imaging import sphere
 
 HISTOGRAM_BINS = 16
 BANDS = 8

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from luxpano.imaging.sphere import cosines_to, directions, flux, luminance, solid_angles_sr
 from luxpano.models.network import full_precision
-from luxpano.models.sphere import cosines_to, directions, flux, luminance, solid_angles_sr
 
 LAYOUT = {"inputs": 7, "outputs": 2, "scalar": True}
 MID_GREY = 0.18

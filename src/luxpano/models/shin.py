@@ -7,7 +7,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from luxpano.models import sphere
+from luxpano.imaging import sphere
 from luxpano.models.layers import (
     InstanceNorm,
     highlight_mask,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from luxpano.models import sphere
+from luxpano.imaging import sphere
 
 DISC_RADIUS_DEG = 3.0
 BRIGHT_PATCH_SHARE_OF_PEAK = 0.99

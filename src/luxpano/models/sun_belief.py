@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from luxpano.models import sphere
+from luxpano.imaging import sphere
 
 # Strength is log2 of the sun's flux over that of the rest of the sky. The first bin holds all that is weaker.
 WEAKEST_STOPS, BIN_STOPS, STRENGTH_BINS = -5.0, 0.25, 45

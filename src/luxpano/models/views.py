@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from luxpano.models.sphere import directions, solid_angles_sr
+from luxpano.imaging.sphere import directions, solid_angles_sr
 
 SUPERSAMPLING = 2
 

@@ -4,11 +4,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from luxpano.imaging.sphere import luminance
 from luxpano.quality import histograms
 from luxpano.quality.hdr_vdp import hdr_vdp2
 from luxpano.quality.pu21 import pu21_psnr, pu21_ssim
 from luxpano.quality.relighting import alignment_gain, masked_median, relighting_scores
-from luxpano.quality.sphere import luminance
 
 # Bright enough that darkness hides no error, and 100 times below the level at which PU21 stops.
 MEDIAN_CD_M2 = 100.0

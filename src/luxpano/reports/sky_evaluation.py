@@ -14,8 +14,8 @@ from luxpano.core.progress import track
 from luxpano.datasets.scenes import hdr_files_by_name
 from luxpano.datasets.shards import Shards
 from luxpano.datasets.skies import read_sphere
+from luxpano.imaging import sphere
 from luxpano.inference.sky_baselines import BASELINES
-from luxpano.models import sphere
 from luxpano.models.checkpoints import load_checkpoint
 from luxpano.models.shin import Shin
 from luxpano.models.sky_network import SkyNetwork

@@ -42,6 +42,8 @@ LABELS = {
     "daylight": "Daylight (ours)",
     **{name: name.title() for name in ("drago", "durand", "mantiuk", "reinhard")},
     "bracket": "Brackets",
+    **{f"case_{case}": f"Case {case.upper()}" for case in "abc"},
+    **{f"height_{height}": f"{height}x{4 * height}" for height in (32, 40, 48)},
 }
 
 

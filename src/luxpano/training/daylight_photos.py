@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from luxpano.imaging import sphere
 from luxpano.ldr.camera import RandomCamera, normal, uniform
 from luxpano.ldr.camera_curves import apply_curves, exposure_of_code
-from luxpano.models import sphere
 from luxpano.models.daylight import enlarge
 
 GREY_SHARE = 0.03

@@ -4,8 +4,8 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
+from luxpano.imaging import sphere
 from luxpano.ldr.camera import RandomCamera
-from luxpano.models import sphere
 from luxpano.models.daylight import Daylight, DaylightSettings, ShrunkPhoto, SkyEstimate, shrink_photo
 from luxpano.models.network import full_precision
 from luxpano.models.sun import split_sun, spot
@@ -55,7 +55,7 @@ class DaylightTask(SkyTask):
         photo = ShrunkPhoto(*(batch[layer] for layer in ShrunkPhoto._fields))
         estimate = self.network(photo)
         with full_precision(photo.linear):
-            sky = estimate.sky(photo)
+            sky = photo.expanded(estimate.curve, estimate.log_added)
             sky = sky * _scale_to_truth(sky, batch["sky"], photo)
             sky_losses, sun_losses = _sky_losses(sky, batch["sky"], photo.valid), _sun_losses(estimate, sky, batch)
         weights = {"position": self.recipe.lambda_position, "strength": self.recipe.lambda_strength}

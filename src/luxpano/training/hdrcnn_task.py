@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from luxpano.imaging import sphere
 from luxpano.ldr.camera import RandomCamera
-from luxpano.models import sphere
 from luxpano.models.hdrcnn import LOG_OFFSET, HdrCnn, HdrCnnSettings
 from luxpano.models.network import full_precision
 from luxpano.training.sky_task import SkyRecipe, SkyResources, SkyTask

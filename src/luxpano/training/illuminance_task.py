@@ -6,9 +6,9 @@ import torch
 from pydantic import Field, model_validator
 from torch import Tensor
 
+from luxpano.imaging.sphere import luminance
 from luxpano.ldr.camera import uniform
 from luxpano.ldr.degradations import Degradation, degrade, linearise, percentile_exposure
-from luxpano.models.sphere import luminance
 from luxpano.models.views import forward_weights_sr, front_hemisphere, perspective_view
 from luxpano.training.indoor_task import IndoorSettings, IndoorTask
 from luxpano.training.task import Batch

@@ -8,9 +8,9 @@ from pydantic import Field
 from torch import Tensor
 
 from luxpano.datasets.shards import Shards
+from luxpano.imaging.sphere import roll_columns, solid_angles_sr
 from luxpano.ldr.camera import uniform
 from luxpano.models.fixup_unet import FixupUNet, FixupUNetSettings, FixupUNetSize
-from luxpano.models.sphere import roll_columns, solid_angles_sr
 from luxpano.training.sampling import to_device
 from luxpano.training.task import Batch, LoopSettings, Task
 

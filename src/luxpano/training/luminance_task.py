@@ -6,8 +6,8 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
+from luxpano.imaging.sphere import luminance
 from luxpano.ldr.degradations import Degradation, degrade, linearise, percentile_exposure
-from luxpano.models.sphere import luminance
 from luxpano.quality.hdr_vdp import hdr_vdp3_jod, hv3
 from luxpano.training.indoor_task import IndoorSettings, IndoorTask, sphere_mean
 from luxpano.training.task import Batch

@@ -9,13 +9,13 @@ from torch import Tensor, nn
 
 from luxpano.datasets.shards import Shards
 from luxpano.imaging.colour import linear_to_srgb, srgb_to_linear
+from luxpano.imaging.sphere import directions, flux, luminance, resize, solid_angles_sr
 from luxpano.ldr.camera import PARAMETRIC_CURVES, RandomCamera, normal, uniform
 from luxpano.ldr.camera_curves import KNOT_EXPOSURES, exposure_of_code, parametric_curves
 from luxpano.ldr.degradations import GAMMA, percentile_exposure
 from luxpano.models.fixup_ensemble import FixupEnsemble, FixupEnsembleSettings
 from luxpano.models.network import full_precision
 from luxpano.models.recovery import LAYOUT, MID_GREY, evidence, recover
-from luxpano.models.sphere import directions, flux, luminance, resize, solid_angles_sr
 from luxpano.models.views import forward_weights_sr, turn
 from luxpano.training.indoor_task import IndoorSettings, IndoorTask, all_rows, sphere_mean
 from luxpano.training.task import Batch

@@ -6,8 +6,8 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
+from luxpano.imaging import sphere
 from luxpano.ldr.camera import RandomCamera
-from luxpano.models import sphere
 from luxpano.models.layers import log_compress
 from luxpano.models.losses import AdversarialLoss, DogLoss, PerceptualLoss
 from luxpano.models.shin import Shin, ShinSettings
@@ -83,7 +83,7 @@ class ShinTask(SkyTask):
 
         config.donated_buffer = False  # that first backward pass must leave the saved tensors for the second
         parts = dict(self.network.named_children())
-        sunpose_blocks = self.network.sunpose.blocks if parts.pop("sunpose", None) else []
+        sunpose_blocks = list(self.network.sunpose.blocks) if parts.pop("sunpose", None) else []
         losses = (loss for loss in (self.dog, self.adversarial, self.perceptual) if loss is not None)
         return [*parts.values(), *sunpose_blocks, *losses]
 

@@ -10,9 +10,9 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
+from luxpano.imaging import sphere
 from luxpano.ldr.camera import RandomCamera, uniform
 from luxpano.ldr.camera_curves import read_dorf_curves
-from luxpano.models import sphere
 from luxpano.models.network import full_precision
 from luxpano.models.pretrained import read_pretrained
 from luxpano.models.sky_network import SkyNetwork

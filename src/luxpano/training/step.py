@@ -11,7 +11,7 @@ from luxpano.training.task import Batch, LoopSettings, Task
 
 WARM_UP_SHARE = 0.03
 EAGER_STEPS_BEFORE_CAPTURE = 3
-# Compiling takes a minute or two and saves a few milliseconds a step.
+# On an H100, compiling takes one or two minutes and saves about 3 ms a step.
 STEPS_THAT_REPAY_COMPILING = 40_000
 
 
@@ -35,8 +35,6 @@ class Stepper:
         self.mixed_precision = tuned and has_fast_bfloat16(device)
         self.graphed = tuned and on_cuda and world_size() == 1
         torch.backends.cudnn.benchmark = tuned
-        # Probabilities far from the sun underflow, and processors are very slow on such numbers.
-        torch.set_flush_denormal(True)
         if tuned:
             task.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         long_run = settings.execution == "auto" and on_cuda and settings.steps >= STEPS_THAT_REPAY_COMPILING
@@ -74,7 +72,12 @@ class Stepper:
         for group, rate in zip(self.optimiser.param_groups, self._rates, strict=True):
             lr = self.settings.lr * group["multiple"] * rate_factor(self.settings, step)
             group["lr"] = rate.fill_(lr) if self.graphed else lr
-        return self._replay(rows) if self.graphed else self._run(rows)
+        # Probabilities far from the sun underflow, and processors are very slow on such numbers.
+        torch.set_flush_denormal(True)
+        try:
+            return self._replay(rows) if self.graphed else self._run(rows)
+        finally:
+            torch.set_flush_denormal(False)
 
     def _run(self, rows: Batch) -> dict[str, Tensor]:
         with torch.no_grad():
