@@ -133,7 +133,7 @@ scales:
     sky_inputs: {heights: [32, 40], draws: 2, most_validation_scenes: 48}
     train:
       {steps: 700, schedule: cosine, width_scale: 0.25, sunpose_hidden: 128, pretraining_share: 0.4,
-       perceptual_share: 0.125, sphere_height: 64, width: 16, validation_rows: 32}
+       perceptual_share: 0.125, max_gradient_norm: 10, sphere_height: 64, width: 16, validation_rows: 32}
     sky_study:
       lr_scale: 10
       batch_scale: 0.25

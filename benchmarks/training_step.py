@@ -25,7 +25,8 @@ from luxpano.training.sky_task import SkyResources
 from luxpano.training.step import Stepper
 from stages.common import read_params
 
-WARM_UP_STEPS = 5
+# A GPU captures its graph after three steps. A CPU is timed by its own clock, which other programs disturb less.
+WARM_UP_STEPS, CLOCK = (5, time.perf_counter) if torch.cuda.is_available() else (1, time.process_time)
 
 
 def sky_task(folder, height, values):
@@ -68,13 +69,13 @@ def time_steps(build, execution, steps):
         sampler = RowSampler(Shards.open(Path(folder)), None, settings.batch_size, device)
 
         def run(numbers):
-            start_s = time.perf_counter()
+            start_s = CLOCK()
             loss = [stepper(sampler.rows(0, step), step) for step in numbers][-1]["loss"].item()
-            return time.perf_counter() - start_s, loss
+            return CLOCK() - start_s, loss
 
         start_up_s, _ = run(range(WARM_UP_STEPS))
         elapsed_s, loss = run(range(WARM_UP_STEPS, WARM_UP_STEPS + steps))
-        line = f"{execution}: {1000 * elapsed_s / steps:.2f} ms a step, first five {start_up_s:.1f} s, loss {loss:.3f}"
+        line = f"{execution}: {1000 * elapsed_s / steps:.2f} ms a step, warm-up {start_up_s:.1f} s, loss {loss:.3f}"
         if execution == "plain":
             with FlopCounterMode(display=False) as counter:
                 counter.mod_tracker.__exit__()  # its hooks cannot follow Grad-CAM's inner backward pass
