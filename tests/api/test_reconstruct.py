@@ -11,6 +11,7 @@ from PIL import Image
 import luxpano
 from luxpano import InputError, read_hdr
 from luxpano.cli.main import main
+from luxpano.core.errors import LuxpanoWarning
 from luxpano.imaging.colour import linear_to_srgb, luminance, srgb_to_linear
 from luxpano.imaging.directions import angle_between_deg, direction_from_angles, rotation_matrix
 from luxpano.imaging.photos import to_codes, write_photo
@@ -29,6 +30,12 @@ SUNNY = read_hdr(SAMPLE / "spruit_sunrise.hdr").pixels
 PHOTO = photo_of(SUNNY)
 SPHERE = LatLong(*SUNNY.shape[:2])
 TRUE_SUN = SPHERE.directions().reshape(-1, 3)[luminance(SUNNY).argmax()]
+
+
+def without_rows(rows):
+    photo = np.dstack([PHOTO, np.full(PHOTO.shape[:2], 255, np.uint8)])
+    photo[rows] = 0
+    return photo
 
 
 def direction(sun):
@@ -95,7 +102,7 @@ def test_domes_and_fisheye_photos_place_the_sun_too():
     true_sun, photo = SPHERE.directions().reshape(-1, 3)[luminance(truth).argmax()], photo_of(truth)
     lens = Fisheye(300, 420, (205, 150), 140, 180, "equidistant", rotation_matrix(pitch_deg=90))
     for sky in photo[:120], to_codes(linear_to_srgb(reproject(srgb_to_linear(photo), SPHERE, lens))):
-        result = luxpano.reconstruct(sky)
+        result = luxpano.reconstruct(sky, projection="auto" if len(sky) == 120 else "fisheye")
         assert isinstance(result.image.projection, SkyDome) and result.sun.share > 0.3
         assert angle_between_deg(direction(result.sun), true_sun) < 4
 
@@ -109,7 +116,8 @@ def test_sixteen_bits_grey_and_alpha_are_taken(sunny):
     assert not patched.valid[220:].any() and not patched.pixels[220:].any()
 
 
-def test_the_sun_can_be_set_by_hand():
+def test_the_sun_can_be_set_by_hand(sunny):
+    assert luxpano.reconstruct(PHOTO, sun_share=0).sun.confidence == sunny.sun.confidence
     image = luxpano.reconstruct(PHOTO, sun_azimuth_deg=270, sun_elevation_deg=60, sun_share=0.9).image
     flux = flux_by_pixel(image)
     near = angle_between_deg(SPHERE.directions(), direction_from_angles(-90, 60)) < 1
@@ -155,6 +163,10 @@ def test_any_sky_checkpoint_serves(model, tmp_path, sky_resources):
         (PHOTO[40:190, 100:300], "is not a panorama"),
         (PHOTO[60:160, 100:300], "sides do not meet"),
         (0 * PHOTO, "all black"),
+        (PHOTO // 100, "all black"),
+        (255 - PHOTO // 100, "all white"),
+        (np.dstack([PHOTO, 0 * PHOTO[..., 0]]), "transparent throughout"),
+        (without_rows(slice(120)), "100% of its sky is transparent"),
         (PHOTO[::60, ::60], "only 8x4"),
     ],
 )
@@ -185,3 +197,37 @@ def test_photos_that_would_share_an_output_are_refused(tmp_path):
         write_photo(tmp_path / name, PHOTO)
     with pytest.raises(InputError, match=r"would also give sky\.exr"):
         luxpano.reconstruct(tmp_path, tmp_path / "out")
+
+
+def test_a_hole_in_the_sky_is_measured_by_its_solid_angle():
+    with pytest.warns(LuxpanoWarning, match="50% of its sky is transparent"):
+        luxpano.reconstruct(without_rows(slice(80)))
+
+
+def test_an_output_without_a_suffix_is_a_folder_and_one_with_a_suffix_is_not(tmp_path):
+    write_photo(tmp_path / "park.png", PHOTO)
+    assert luxpano.reconstruct(tmp_path / "park.png", f"{tmp_path}/new maps/").output == tmp_path / "new maps/park.exr"
+    with pytest.raises(InputError, match="name a folder"):
+        luxpano.reconstruct(tmp_path, tmp_path / "maps.hdr")
+    with pytest.raises(InputError, match="no such file"):
+        luxpano.reconstruct(tmp_path / "parks", tmp_path / "maps")
+
+
+def test_a_folder_names_the_pictures_that_it_leaves_out_and_gives_its_maps(tmp_path, sunny):
+    write_photo(tmp_path / "park.png", PHOTO)
+    (tmp_path / "older.jpg").mkdir()
+    for name in ("park.dng", "lake.HEIC"):
+        (tmp_path / name).write_bytes(b"unread")
+    with pytest.warns(LuxpanoWarning, match=r"lake\.HEIC.*\(1 here\)"):
+        (result,) = luxpano.reconstruct(tmp_path, tmp_path / "maps")
+    np.testing.assert_allclose(result.image.pixels, sunny.image.pixels, rtol=1e-5)
+
+
+def test_a_failed_write_ends_the_run_and_a_bad_array_is_named(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match=r"00000\.exr: cannot be written.*another place$"):
+        luxpano.reconstruct([PHOTO, PHOTO], tmp_path / "file/maps")
+    with pytest.raises(InputError, match="index 0: is all black"):
+        luxpano.reconstruct([0 * PHOTO])
+    with pytest.raises(InputError, match="--fov nan"):
+        luxpano.reconstruct(PHOTO, fov_deg=np.nan)

@@ -65,7 +65,7 @@ def estimate(
     output: PathLike | None = None,
     *,
     lux: float | None = None,
-    weights: PathLike | Sequence[PathLike] = (),
+    weights: PathLike | Sequence[PathLike] | None = None,
     facing: tuple[float, float] | None = None,
     false_colour: PathLike | None = None,
     profile: PathLike | None = None,
@@ -78,7 +78,7 @@ def estimate(
     facing: azimuth and elevation of the plane's normal. Default: the optical axis, or up for a panorama.
     """
     name = source_name(photo)
-    weights = [weights] if isinstance(weights, str | os.PathLike) else weights
+    weights = [weights] if isinstance(weights, str | os.PathLike) else weights or ()
     _check_arguments(output, false_colour, [photo, profile, *weights], lux, facing)
     models, picture, geometry = load_models(weights), read_usable_photo(photo), InputGeometry(**input_options)
     if profile is None:

@@ -13,11 +13,10 @@ from luxpano.imaging.colour import srgb_to_linear
 from luxpano.imaging.hdr_files import source_name
 from luxpano.imaging.image import HdrImage
 from luxpano.imaging.photos import Photo, PhotoSource, as_photo
+from luxpano.inference.photo_content import check_content
 from luxpano.inference.photo_geometry import image_circle, panorama_kind, vertical_fov_deg
 
 LEAST_SIDE_PX = 16
-# Fewer pixels than this between these shares of white leave nothing to measure.
-LEAST_USABLE_SHARE, USABLE_CODES = 1e-4, (0.02, 0.97)
 
 
 def read_usable_photo(source: PhotoSource) -> Photo:
@@ -25,13 +24,7 @@ def read_usable_photo(source: PhotoSource) -> Photo:
     height, width = photo.codes.shape[:2]
     if min(height, width) < LEAST_SIDE_PX:
         raise InputError(f"{name}: is only {width}x{height} pixels; give a photo of {LEAST_SIDE_PX} or more a side")
-    step = max(1, height // 512)
-    levels = photo.codes[::step, ::step] / photo.white_code
-    usable = ((levels > USABLE_CODES[0]) & (levels < USABLE_CODES[1])).any(axis=-1)
-    if np.mean(usable if photo.valid is None else usable & photo.valid[::step, ::step]) < LEAST_USABLE_SHARE:
-        raise InputError(
-            f"{name}: is all black or all white, so it says nothing about the light; give another exposure"
-        )
+    check_content(photo, name)
     return photo
 
 
@@ -72,7 +65,7 @@ def developed_with_profile(
 def _projected(image: HdrImage, photo: Photo, geometry: InputGeometry, name: str) -> tuple[HdrImage, str]:
     """What the user leaves unsaid is read from the photo."""
     kind = geometry.input_projection or (None if geometry.input_circle else panorama_kind(photo, name))
-    if kind in (None, "fisheye") and geometry.input_circle is None and (circle := image_circle(photo)):
+    if kind in (None, "fisheye") and geometry.input_circle is None and (circle := image_circle(photo.codes)):
         geometry = replace(geometry, input_circle=(*circle.centre_xy, circle.radius_px))
     kind = kind or ("fisheye" if geometry.input_circle or geometry.input_mapping else "perspective")
     if kind == "perspective" and geometry.input_fov_deg is None:

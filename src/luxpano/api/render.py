@@ -49,6 +49,8 @@ def render(
         raise InputError(f"--samples {samples}: give 1 to {MAX_SAMPLES}")
     if not abs(exposure_stops) <= MAX_STOPS:
         raise InputError(f"--exposure {exposure_stops:g}: give stops from -{MAX_STOPS} to {MAX_STOPS}")
+    if mesh is None and mesh_up is not None:
+        raise InputError("--mesh-up: says which way a mesh stands, but there is none; give one with --mesh")
     check_angles(yaw_deg)
     light = InputGeometry(**input_options).apply(as_hdr_image(image), name)[0]
     projection = required_projection(light, name)

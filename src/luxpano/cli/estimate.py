@@ -46,7 +46,7 @@ def estimate(
         output,
         profile=profile,
         lux=lux,
-        weights=weights or (),
+        weights=weights,
         facing=numbers(facing, "--facing", "AZ,EL"),
         false_colour=false_colour,
         **geometry_arguments(input_projection, input_fov, input_mapping, input_circle, input_pitch),

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from luxpano.cli.common import AsJson, Output, show
+from luxpano.cli.common import AsJson, show
 
 if TYPE_CHECKING:
     from luxpano.api.reconstruct import Reconstruction
@@ -14,7 +14,7 @@ def reconstruct(
     photo: Annotated[
         Path, typer.Argument(help="A 2:1 panorama, 4:1 sky dome or fisheye sky photo, or a folder of them.")
     ],
-    output: Output,
+    output: Annotated[Path, typer.Option("--output", "-o", help="An .exr, .hdr or .tif file, or a folder.")],
     sequence: Annotated[
         bool, typer.Option("--sequence", help="The folder holds video frames: steady the sun.")
     ] = False,
@@ -44,12 +44,15 @@ def reconstruct(
     )
     results = result if isinstance(result, list) else [result]
     records = [{"output": each.output, "sun": asdict(each.sun)} for each in results]
-    show({"photos": records} if isinstance(result, list) else records[0], as_json, "\n".join(map(_describe, results)))
+    by_hand = (sun_azimuth, sun_elevation, sun_share) != (None, None, None)
+    text = "\n".join(_describe(each, by_hand) for each in results)
+    show({"photos": records} if isinstance(result, list) else records[0], as_json, text)
 
 
-def _describe(result: "Reconstruction") -> str:
+def _describe(result: "Reconstruction", by_hand: bool) -> str:
     sun = result.sun
     found = (
         f"sun at azimuth {sun.azimuth_deg:.1f}, elevation {sun.elevation_deg:.1f}, with {sun.share:.0%} of the light"
     )
-    return f"{result.output}: {found if sun.share else 'no sun'} (confidence {sun.confidence:.2f})"
+    basis = "as asked" if by_hand else f"confidence {sun.confidence:.2f}"
+    return f"{result.output}: {found if sun.share else 'no sun'} ({basis})"

@@ -10,7 +10,7 @@ from luxpano.imaging.colour import luminance
 from luxpano.imaging.projections import LatLong, Panorama, direction_from_angles
 from luxpano.inference.highlight_colour import even_highlight_colour
 from luxpano.inference.sky_lighting import Lighting
-from luxpano.inference.sky_photo import SkyPhoto
+from luxpano.inference.sky_photo import SkyPhoto, sky_rows
 from luxpano.models.daylight import enlarge
 from luxpano.models.expansion import clip_weights, expand, srgb_to_linear, undo_tone_curve
 
@@ -27,7 +27,9 @@ class Sun:
     colour: tuple[float, ...]  # linear Rec.709, with its largest channel at 1
     share: float  # of all the light from above the horizon
     irradiance: float  # on a surface that faces it, in the map's units times steradians, as a multiple of `colour`
-    confidence: float  # the model's probability for its answer: a sun in this place, or none
+    confidence: (
+        float  # the model's probability for its own answer, a sun near its place or none, whatever is set by hand
+    )
 
 
 def expand_photo(photo: SkyPhoto, lighting: Lighting) -> np.ndarray:
@@ -72,9 +74,9 @@ def _maps_by_column(lighting: Lighting, width: int) -> Tensor:
 
 def sky_flux(pixels: np.ndarray, projection: Panorama) -> float:
     """Of luminance, from above the horizon."""
-    rows = projection.height // 2 if isinstance(projection, LatLong) else projection.height
-    row_sums = np.ones(projection.width, np.float32) @ pixels[:rows]
-    return float(luminance(row_sums) @ projection.solid_angles_sr()[:rows, 0])
+    rows = sky_rows(projection)
+    row_sums = np.ones(projection.width, np.float32) @ pixels[rows]
+    return float(luminance(row_sums) @ projection.solid_angles_sr()[rows, 0])
 
 
 def draw_sun(pixels: np.ndarray, projection: Panorama, sun: Sun) -> None:

@@ -57,5 +57,5 @@ def choose_sun(belief: SunBelief, sky_flux: float, request: SunRequest) -> Sun:
         colour=tuple((colour / colour.max()).tolist()),
         share=ratio / (1 + ratio),
         irradiance=ratio * sky_flux * float(colour.max()),
-        confidence=sunny * float(belief.place_probability) if ratio else 1 - sunny,
+        confidence=sunny * float(belief.place_probability) if belief.ratio_to_sky() else 1 - sunny,
     )
