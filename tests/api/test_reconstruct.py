@@ -19,8 +19,10 @@ from luxpano.imaging.projections import Fisheye, LatLong, SkyDome
 from luxpano.imaging.resample import reproject
 from luxpano.inference.highlight_colour import even_highlight_colour, fit_highlight_colour
 from luxpano.inference.sky_map import Sun, draw_sun
+from luxpano.inference.smooth_weights import smooth_clip_weights
 from luxpano.inference.sun_choice import steadied
 from luxpano.models.checkpoints import save_checkpoint
+from luxpano.models.expansion import clip_weights
 from luxpano.models.sun_belief import SunBelief, strength_distribution
 from luxpano.training.sky_models import SKY_TASKS
 from tests.sky_fixtures import photo_of, tiny_task
@@ -71,6 +73,21 @@ def test_well_exposed_pixels_keep_their_colour_and_get_no_halo(sunny):
     gains = (sunny.image.pixels / np.maximum(srgb_to_linear(PHOTO), 1e-9))[well_exposed & (PHOTO.min(-1) > 0)]
     np.testing.assert_allclose(gains, gains[:, [0, 0, 0]], rtol=1e-4)
     assert np.ptp(sunny.image.pixels.max(-1)[PHOTO.max(-1) == 190]) < 1e-5
+
+
+def test_noise_at_the_clip_point_is_smoothed_but_flux_and_dark_edges_are_kept():
+    linear = (0.88 + 0.03 * torch.randn(1, 40, 64, generator=torch.Generator().manual_seed(0))).repeat(3, 1, 1)
+    linear[:, :, 20:30] = 0.1
+    linear[:, 10, 25] = 1
+    plain, smooth = clip_weights(linear), smooth_clip_weights(linear)
+    assert smooth[:, 4:-4, 34:].std() < plain[:, 4:-4, 34:].std() / 3
+    assert smooth.sum().item() == pytest.approx(plain.sum().item(), rel=0.01)
+    assert torch.equal(smooth[..., 20:30], plain[..., 20:30])
+
+
+def test_the_strips_leave_no_trace(sunny, monkeypatch):
+    monkeypatch.setattr("luxpano.inference.sky_map.STRIP_PIXELS", 1)
+    np.testing.assert_allclose(luxpano.reconstruct(PHOTO).image.pixels, sunny.image.pixels, rtol=1e-4, atol=1e-6)
 
 
 def test_rings_of_colour_are_evened_out_but_a_steady_change_is_kept():

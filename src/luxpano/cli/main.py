@@ -1,5 +1,6 @@
 """The `luxpano` program. Each command lives in the module of its name, and imports its work only when it runs."""
 
+import os
 from importlib import import_module
 from typing import Annotated
 
@@ -35,5 +36,7 @@ def _options(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Large pages spare torch most of its page faults on big images. It reads this when it is imported.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     with plain_messages():
         app(arguments, prog_name="luxpano")

@@ -11,8 +11,9 @@ from luxpano.imaging.projections import LatLong, Panorama, direction_from_angles
 from luxpano.inference.highlight_colour import even_highlight_colour
 from luxpano.inference.sky_lighting import Lighting
 from luxpano.inference.sky_photo import SkyPhoto, sky_rows
+from luxpano.inference.smooth_weights import REACH_PX, smooth_clip_weights
 from luxpano.models.daylight import enlarge
-from luxpano.models.expansion import clip_weights, expand, srgb_to_linear, undo_tone_curve
+from luxpano.models.expansion import expand, srgb_to_linear, undo_tone_curve
 
 SUN_RADIUS_DEG = 0.267
 STRIP_PIXELS = 2**16  # so that a strip's temporaries stay in the processor's cache
@@ -41,16 +42,18 @@ def expand_photo(photo: SkyPhoto, lighting: Lighting) -> np.ndarray:
     rows_per_photo_row = maps.shape[1] / height / (1 if isinstance(photo.projection, LatLong) else 2)
     positions = ((torch.arange(height) + 0.5) * rows_per_photo_row - 0.5).clamp(0, maps.shape[1] - 1.001)
     pixels = np.empty((height, width, 3), np.float32)
-    strip_rows = max(1, STRIP_PIXELS // width)
+    strip_rows = max(8 * REACH_PX, STRIP_PIXELS // width)
     for top in range(0, height, strip_rows):
         rows = slice(top, top + strip_rows)
-        codes = np.ascontiguousarray(photo.codes[rows].transpose(2, 0, 1), np.intp)
-        linear, toned = (
-            torch.from_numpy(table.numpy().take(codes, mode="clip")) for table in (linear_table, toned_table)
-        )
+        margin = min(top, REACH_PX)
+        codes = photo.codes[top - margin : rows.stop + REACH_PX].transpose(2, 0, 1).astype(np.intp, order="C")
+        inner = np.s_[:, margin : margin + strip_rows]
+        with_margins = torch.from_numpy(linear_table.numpy().take(codes, mode="clip"))
+        linear, weights = with_margins[inner], smooth_clip_weights(with_margins)[inner]
+        toned = torch.from_numpy(toned_table.numpy().take(codes[inner], mode="clip"))
         above, fraction = positions[rows].long(), positions[rows, None].frac()
         light, colour = torch.lerp(maps.index_select(1, above), maps.index_select(1, above + 1), fraction).split(6)
-        sky = even_highlight_colour(expand(linear, toned, clip_weights(linear), light), linear, colour)
+        sky = even_highlight_colour(expand(linear, toned, weights, light), linear, colour)
         for channel, values in enumerate(sky.numpy()):
             pixels[rows, :, channel] = values
     if photo.valid is not None:

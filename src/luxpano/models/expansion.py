@@ -1,7 +1,7 @@
 """How a photo becomes an HDR sky: an inverse tone curve, plus light added where the photo clips.
 
 The added light is linear in the clip weights, so a network can learn it on a shrunken photo and have it applied,
-with the same flux, to the full one. No pixel short of clipping receives any, so bright areas cast no halo.
+with the same flux, to the full one. No well-exposed pixel receives any, so bright areas cast no halo.
 """
 
 import torch
@@ -22,11 +22,19 @@ def ramp(values: Tensor, ends: tuple[float, float]) -> Tensor:
     return ((values - ends[0]) / (ends[1] - ends[0])).clamp(0, 1)
 
 
+def channel_extremes(linear: Tensor) -> Tensor:
+    """(B, 2, H, W): each pixel's largest channel, and its smallest."""
+    red, green, blue = linear.split(1, dim=-3)
+    return torch.cat([red.maximum(green).maximum(blue), red.minimum(green).minimum(blue)], -3)
+
+
+def clip_weight_of(values: Tensor) -> Tensor:
+    return ramp(values, CLIP_RAMP).square()
+
+
 def clip_weights(linear: Tensor) -> Tensor:
     """(B, 2, H, W): how surely any channel of a pixel is clipped, and how surely all are."""
-    red, green, blue = linear.split(1, dim=-3)
-    extremes = torch.cat([red.maximum(green).maximum(blue), red.minimum(green).minimum(blue)], -3)
-    return ramp(extremes, CLIP_RAMP).square()
+    return clip_weight_of(channel_extremes(linear))
 
 
 def undo_tone_curve(linear: Tensor, curve: Tensor) -> Tensor:
