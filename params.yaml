@@ -182,6 +182,7 @@ scales:
     sky_data: {height: 128, generated_train: 24000, generated_val: 500}
     sky_inputs: {heights: [32, 40, 48], draws: 1, most_validation_scenes: 1000}
     train: {steps: 750000, schedule: constant, validations: 100, validation_rows: 512}
+    sky_study: {lr_scale: 1}
     # the paper's numbers of calibration scenes; the sample panoramas do not repay a larger simulated sensor
     simulated_camera: {sensor_px: 768, skies: 8, rooms: 4, calibration_panoramas: 8, calibration_scenes: 135, minor_aperture_scenes: 43}
     capture: {sky_height: 256, room_height: null} # null: the camera's own resolution

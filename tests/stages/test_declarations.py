@@ -8,6 +8,7 @@ from luxpano.training.variants import TRAINING_CODE
 from tests.import_graph import ROOT, all_imports, direct_imports
 
 STAGES = yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"]
+PARAMS = yaml.safe_load((ROOT / "params.yaml").read_text())
 LAYERS = "core imaging photometry ldr quality capture simulation datasets models training inference reports api cli"
 PACKAGE = ROOT / "src/luxpano"
 
@@ -50,3 +51,14 @@ def test_help_imports_nothing_heavy():
 def test_training_stages_need_neither_dvc_nor_raw_libraries():
     loaded = loaded_by("import stages.sky_train, stages.sky_evaluate, stages.indoor_train, stages.recovery_train")
     assert "torch" in loaded and not loaded & {"dvc", "rawpy", "OpenEXR", "pyradiance", "colour", "mitsuba"}
+
+
+@pytest.mark.parametrize("scale", PARAMS["scales"])
+def test_every_declared_parameter_exists_at_every_scale(scale):
+    """DVC refuses to run a stage if one is missing."""
+    for stage in STAGES.values():
+        for key in stage.get("params", []):
+            values = PARAMS
+            for part in key.replace("${scale}", scale).split("."):
+                assert part in values, key
+                values = values[part]
