@@ -18,11 +18,16 @@ from luxpano.imaging.photos import to_codes, write_photo
 from luxpano.imaging.projections import Fisheye, LatLong, SkyDome
 from luxpano.imaging.resample import reproject
 from luxpano.inference.highlight_colour import even_highlight_colour, fit_highlight_colour
+from luxpano.inference.sky_baselines import fixed_sun
+from luxpano.inference.sky_lighting import estimate_lighting
 from luxpano.inference.sky_map import Sun, draw_sun
+from luxpano.inference.sky_photo import SkyPhoto
 from luxpano.inference.smooth_weights import smooth_clip_weights
 from luxpano.inference.sun_choice import steadied
 from luxpano.models.checkpoints import save_checkpoint
 from luxpano.models.expansion import clip_weights
+from luxpano.models.sky_network import DomeSettings, SkyNetwork
+from luxpano.models.sun import brightest_direction
 from luxpano.models.sun_belief import SunBelief, strength_distribution
 from luxpano.training.sky_models import SKY_TASKS
 from tests.sky_fixtures import photo_of, tiny_task
@@ -163,6 +168,16 @@ def test_steadying_follows_a_camera_that_turns():
     rest = torch.ones(1), strength_distribution(torch.zeros(1, 1)), torch.zeros(1, 3)
     steady = torch.cat([belief.direction for belief in steadied([SunBelief(place[None], *rest) for place in places])])
     assert angle_between_deg(steady[0], steady[1]) < 0.05 and angle_between_deg(steady[2], places[2]) < 0.05
+
+
+def test_a_dome_networks_sun_reaches_the_full_size_map():
+    class FixedSun(SkyNetwork):
+        predict = staticmethod(fixed_sun)
+
+    lighting = estimate_lighting(FixedSun(DomeSettings()), SkyPhoto(PHOTO, None, SPHERE))
+    assert lighting.sun.ratio_to_sky().item() == pytest.approx(1, rel=0.15)
+    clipped_middle = brightest_direction(torch.from_numpy(PHOTO).permute(2, 0, 1)[None] / 255)
+    assert angle_between_deg(lighting.sun.direction[0].numpy(), clipped_middle[0].numpy()) < 3
 
 
 @pytest.mark.parametrize("model", SKY_TASKS)
