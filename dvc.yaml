@@ -244,48 +244,12 @@ stages:
     outs:
       - build/indoor/scores
 
-  recovery_dataset:
-    desc: Gather real panoramas for the recovery of clipped lights.
-    cmd: python -m stages.recovery_dataset
-    deps:
-      - build/panoramas.csv
-      - build/code/recovery_dataset.txt
-    params:
-      - scales.${scale}.recovery_data
-    outs:
-      - build/recovery/data
-
-  recovery_train:
-    desc: Train the network behind luxpano estimate.
-    cmd: python -m stages.recovery_train
-    deps:
-      - build/recovery/data
-      - build/code/recovery_train.txt
-    params:
-      - recovery_train
-      - scales.${scale}.recovery_train
-    outs:
-      - build/recovery/models
-
-  recovery_evaluate:
-    desc: Fit that network's interval on validation scenes, and score it on test scenes.
-    cmd: python -m stages.recovery_evaluate
-    deps:
-      - build/recovery/data
-      - build/recovery/models
-      - build/code/recovery_evaluate.txt
-    params:
-      - scales.${scale}.recovery_evaluate
-    outs:
-      - build/recovery/scores
-
   indoor_report:
     desc: Tables 1 to 3 and the figures of Bolduc et al., sections 4 to 6.
     cmd: python -m stages.indoor_report
     deps:
       - build/indoor/data
       - build/indoor/scores
-      - build/recovery/scores
       - build/code/indoor_report.txt
     params:
       - scale

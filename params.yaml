@@ -132,9 +132,6 @@ indoor_train:
   # Table 3: these are tested on the other camera, then fine-tuned on it.
   adapted: [luminance_all, cct, degraded_120]
 
-# The network behind `luxpano estimate`, trained on data.panoramas.
-recovery_train: {lr: 1.0e-3, weight_decay: 0.01, max_gradient_norm: 1, indoor_share: 0.8, validations: 1, validation_rows: 32}
-
 scales:
   quick:
     sky_data: {height: 64, generated_train: 2400, generated_val: 128, sun_sigma_px: 0.1, fewest_test_scenes: 10}
@@ -167,9 +164,6 @@ scales:
       fine_tuning: {steps: 50, lr: 5.0e-4}
       run: [luminance_linear, luminance_all, cct, hdr_120, ldr_scale_120, ldr_120]
     indoor_evaluate: {headings: 4}
-    recovery_data: {height: 64}
-    recovery_train: {steps: 400, batch_size: 8, map_height: 32, network: {width: 8, levels: 3, blocks: 1}}
-    recovery_evaluate: {photos_per_scene: 48}
 
   study:
     sky_data: {height: 128, generated_train: 4000, generated_val: 256, sun_sigma_px: 0.1, fewest_test_scenes: 10}
@@ -190,9 +184,6 @@ scales:
          hdr_180, hdr_120, hdr_60, hdr_60_120, ldr_scale_180, ldr_scale_120, ldr_scale_60, ldr_scale_60_120,
          ldr_180, ldr_120, ldr_60, ldr_60_120]
     indoor_evaluate: {headings: 8}
-    recovery_data: {height: 256}
-    recovery_train: {steps: 600, batch_size: 16, members: 6, map_height: 32, network: {width: 8, levels: 3, blocks: 1}}
-    recovery_evaluate: {photos_per_scene: 160}
 
   paper:
     # Real skies alone, as in the paper: 1000 passes over Laval's 24,000.
@@ -212,6 +203,3 @@ scales:
       fine_tuning: {steps: 500, lr: 2.0e-5}
       run: *every_indoor_variant
     indoor_evaluate: {headings: 8}
-    recovery_data: {height: 256}
-    recovery_train: {steps: 600, batch_size: 16, members: 6, map_height: 32, network: {width: 8, levels: 3, blocks: 1}}
-    recovery_evaluate: {photos_per_scene: 160}

@@ -19,7 +19,7 @@ Parsed = TypeVar("Parsed", bound=Settings)
 PARAMS = Path("params.yaml")
 # DVC watches these. Any other top-level section would be ignored, or would act without DVC's noticing.
 SECTIONS = {"scale", "scales", "data", "compute", "capture", "simulated_camera", "train", "sky_study", "shipped_sky"}
-SECTIONS |= {"indoor_data", "indoor_train", "recovery_train"}
+SECTIONS |= {"indoor_data", "indoor_train"}
 BUILD = Path("build")
 METRICS = Path("metrics")
 PLOTS = Path("plots")

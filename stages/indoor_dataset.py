@@ -9,7 +9,7 @@ from luxpano.indoor.data import (
     without_tested_rooms,
     write_indoor_data,
 )
-from luxpano.indoor.tasks.room_task import FOR_CROPS
+from luxpano.indoor.tasks.fitting import FOR_CROPS
 from stages.common import BUILD, run_stage, section
 
 

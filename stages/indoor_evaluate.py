@@ -11,10 +11,10 @@ from luxpano.core.progress import track
 from luxpano.core.settings import Settings
 from luxpano.core.spreadsheets import write_csv
 from luxpano.indoor.scores import SCORES
+from luxpano.indoor.scoring import score_task
 from luxpano.indoor.study import IndoorPlan
 from luxpano.indoor.tasks.catalogue import load_task
-from luxpano.indoor.tasks.room_task import open_rooms
-from luxpano.learning.bases.indoor_scoring import score_task
+from luxpano.indoor.tasks.fitting import open_rooms
 from luxpano.learning.results import training_curves
 from luxpano.learning.variants import HISTORY_NAME, WEIGHTS_NAME
 from stages.common import BUILD, run_stage, section

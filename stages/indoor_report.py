@@ -15,7 +15,7 @@ from stages.common import BUILD, METRICS, PLOTS, run_stage, scale_name
 def main() -> None:
     rooms = Shards.open(BUILD / "indoor/data/calibrated")
     pairs = Shards.open(BUILD / "indoor/data/other_camera")
-    study = IndoorResults.read(rooms, pairs, BUILD / "indoor/scores", BUILD / "recovery/scores")
+    study = IndoorResults.read(rooms, pairs, BUILD / "indoor/scores")
     tables = study.tables(scale_name())
     write_json(METRICS / "indoor.json", study.headline(tables))
     write_tables(tables, METRICS / "tables/indoor")

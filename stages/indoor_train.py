@@ -5,7 +5,7 @@ from pathlib import Path
 
 from luxpano.core.scratch import content_digest
 from luxpano.indoor.study import IndoorPlan
-from luxpano.indoor.tasks.room_task import fine_tune, fit_rooms
+from luxpano.indoor.tasks.fitting import fine_tune, fit_rooms
 from luxpano.learning.variants import train_variants
 from stages.common import BUILD, SCRATCH, section
 from stages.training import run_training_stage

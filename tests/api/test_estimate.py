@@ -18,7 +18,7 @@ from luxpano.geometry.resample import reproject
 from luxpano.images.photos import to_codes
 from luxpano.learning.checkpoints import save_checkpoint
 from luxpano.learning.variants import fit_variant
-from luxpano.lighting.shipped import SHIPPED_WEIGHTS, shipped_checkpoint
+from luxpano.lighting.shipped import SHIPPED_WEIGHTS
 from luxpano.photometry.illuminance import spherical_illuminance
 from luxpano.scenes.scene import folder_scenes
 from tests.indoor_fixtures import lamp_room, room_data, tiny_variant
@@ -153,12 +153,9 @@ def test_weights_from_measured_rooms_guess_the_level(tmp_path, task):
         estimate(codes[:, :80], weights=weights)
 
 
-def test_a_recovery_network_of_the_indoor_study_replaces_the_shipped_one(tmp_path):
-    task = tiny_variant("recovery").task()
-    notes = {"training": task.settings.model_dump(), "interval": shipped_checkpoint().notes["interval"]}
-    save_checkpoint(tmp_path / "recovery.safetensors", task.network, notes)
+def test_a_checkpoint_of_the_first_release_replaces_the_shipped_network():
     exposed, codes = room()
-    pixels = estimate(codes, weights=tmp_path / "recovery.safetensors").image.pixels
+    pixels = estimate(codes, weights=Path(__file__).parents[1] / "stored/1/estimate.safetensors").image.pixels
     # Untrained, it gives each kind of clipping a gain of one.
     assert np.abs(pixels - exposed)[codes.max(-1) < 220].max() < 0.005
     assert pixels[codes.min(-1) == 255] == pytest.approx(3, rel=0.01)

@@ -13,7 +13,7 @@ from luxpano.indoor.data import (
     without_tested_rooms,
     write_indoor_data,
 )
-from luxpano.indoor.tasks.room_task import scale_kind
+from luxpano.indoor.tasks.indoor_task import scale_kind
 from luxpano.learning.shards import Shards
 
 NAMES = ["9C4A0034-a460e29cd9", "9C4A0076-2f9e01b3c4", "AG8A0102-others-40-1.6"]

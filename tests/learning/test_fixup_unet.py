@@ -5,7 +5,7 @@ import torch
 from luxpano.geometry.projections import LatLong, Perspective
 from luxpano.geometry.sphere_views import front_hemisphere, perspective_view, turn
 from luxpano.learning.blocks.fixup_unet import FixupUNet, FixupUNetSettings
-from luxpano.lighting.model.recovery import evidence, on_plane, recover
+from luxpano.lighting.model.recovery import evidence, on_plane, recover_with_gains
 
 DIRECTIONS = torch.from_numpy(LatLong(64, 128).directions()).float().permute(2, 0, 1)[None]
 
@@ -49,7 +49,9 @@ def test_an_untrained_recovery_takes_the_unseen_to_be_as_bright_as_the_seen():
     network = FixupUNet(FixupUNetSettings(width=2, levels=1, blocks=1, inputs=7, outputs=2))
     seen = (DIRECTIONS[:, 1:2] > 0.5).float()
     with torch.no_grad():
-        signs = on_plane(recover(network, evidence(torch.full_like(DIRECTIONS, 0.2), seen)), torch.eye(3)[1:2])
+        signs = on_plane(
+            recover_with_gains(network, evidence(torch.full_like(DIRECTIONS, 0.2), seen))[0], torch.eye(3)[1:2]
+        )
     assert signs["illuminance"].item() == pytest.approx(0.2 * np.pi, rel=1e-3)
     assert signs["unseen_share"].item() == pytest.approx(0.25, abs=0.01)
     assert signs["clipped_share"].item() == 0

@@ -53,7 +53,7 @@ def test_help_imports_nothing_heavy():
 
 
 def test_training_stages_need_neither_dvc_nor_raw_libraries():
-    loaded = loaded_by("import stages.sky_train, stages.sky_evaluate, stages.indoor_train, stages.recovery_train")
+    loaded = loaded_by("import stages.sky_train, stages.sky_evaluate, stages.indoor_train")
     assert "torch" in loaded and not loaded & {"dvc", "rawpy", "OpenEXR", "pyradiance", "colour", "mitsuba"}
 
 

@@ -9,17 +9,7 @@ import yaml
 from luxpano.core.settings import overlay
 from luxpano.indoor.tasks.catalogue import load_task
 from luxpano.learning.shards import Shards
-from stages import (
-    indoor_dataset,
-    indoor_evaluate,
-    indoor_report,
-    indoor_rooms,
-    indoor_train,
-    panoramas,
-    recovery_dataset,
-    recovery_evaluate,
-    recovery_train,
-)
+from stages import indoor_dataset, indoor_evaluate, indoor_report, indoor_rooms, indoor_train
 
 ROOT = Path(__file__).parents[2]
 
@@ -30,7 +20,6 @@ def project(tmp_path_factory):
     changes = {
         "scale": "tiny",
         "scales": {"tiny": yaml.safe_load(Path(__file__).with_name("tiny.yaml").read_text())},
-        "data": {"panoramas": str(ROOT / "data/sample")},
         "indoor_data": {"calibrated": {"folder": "build/indoor/rooms/calibrated"}},
     }
     (folder / "params.yaml").write_text(
@@ -38,19 +27,18 @@ def project(tmp_path_factory):
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        for stage in (panoramas, indoor_rooms, indoor_dataset, recovery_dataset):
-            stage.main()
-        for stage in (indoor_train, recovery_train):
-            stage.main(1)
-        for stage in (indoor_evaluate, recovery_evaluate, indoor_report):
-            stage.main()
+        indoor_rooms.main()
+        indoor_dataset.main()
+        indoor_train.main(1)
+        indoor_evaluate.main()
+        indoor_report.main()
     return folder
 
 
 def test_every_table_names_its_data_and_has_trivial_baselines(project):
-    for name in ("luminance", "cct", "illuminance", "adaptation", "recovery"):
+    for name in ("luminance", "cct", "illuminance", "adaptation"):
         table = json.loads((project / f"metrics/tables/indoor/{name}.json").read_text())
-        assert ("real indoor" if name == "recovery" else "simulated rooms") in table["caption"]
+        assert "simulated rooms" in table["caption"]
         assert {"training_mean", "ldr_integral" if name == "illuminance" else "plain"} < set(table["rows"])
     assert (
         len(list((project / "plots/indoor").glob("*.png")))
@@ -68,7 +56,6 @@ def test_checkpoints_record_what_their_scale_came_from(project):
     )
     assert notes["scale"] == tuned_notes["scale"] == "simulated"
     assert 0 < (after.network.head.weight - before.network.head.weight).abs().max() < 2e-3
-    assert load_task(project / "build/recovery/scores/estimate.safetensors")[1]["scale"] == "relative"
 
 
 def test_the_other_cameras_rooms_are_new(project):

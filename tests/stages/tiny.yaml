@@ -14,6 +14,3 @@ indoor_train:
   seeds: 2
   run: [luminance_all, cct, ldr_120]
 indoor_evaluate: {headings: 2}
-recovery_data: {height: 16}
-recovery_train: {steps: 2, batch_size: 2, map_height: 8, network: {width: 2, levels: 1, blocks: 1}}
-recovery_evaluate: {photos_per_scene: 4}

@@ -73,7 +73,8 @@ def estimate_light(
     if isinstance(recoverer.network, SceneLight):
         recovery = restore_lights(recoverer.network, developed.photo, image)
     else:
-        recovery = apply_recovery(recoverer.network, recoverer.task.settings.map_height, image.pixels, developed.linear)
+        map_height = recoverer.notes["training"]["map_height"]
+        recovery = apply_recovery(recoverer.network, map_height, image.pixels, developed.linear)
     risks = _risks(recovery, normal @ camera_to_world)
     if (area := recovery.clipped_area) > MOST_CLIPPED_AREA:
         raise InputError(

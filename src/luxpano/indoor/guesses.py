@@ -11,14 +11,16 @@ from luxpano.core.errors import InputError
 from luxpano.core.files import PathLike
 from luxpano.geometry.sphere import flux, luminance
 from luxpano.ldr.degradations import GAMMA
+from luxpano.learning.blocks.fixup_unet import FixupUNet
 from luxpano.learning.checkpoints import load_checkpoint
 from luxpano.learning.network import Network
 from luxpano.lighting.estimate.clipped_lights import Reduced
 from luxpano.lighting.estimate.photo_scale import Scale, guessed_scale
+from luxpano.lighting.model.fixup_ensemble import FixupEnsemble
 from luxpano.lighting.model.scene_light import SceneLight
 from luxpano.lighting.shipped import SHIPPED_WEIGHTS, shipped_checkpoint
 
-ROLES = {"recovery": "recovery", "luminance": "level", "illuminance": "level", "cct": "colour"}
+ROLES = {"luminance": "level", "illuminance": "level", "cct": "colour"}
 LEAST_COVERAGE = 0.9
 
 
@@ -39,7 +41,7 @@ def load_models(weights: Sequence[PathLike]) -> dict[str, Model]:
         if role in models:
             raise InputError(f"{path}: does the same job as {models[role].path}; give one of them")
         if role == "recovery" and "interval" not in model.notes:
-            raise InputError(f"{path}: has no interval; give what retrain_light or recovery_evaluate writes")
+            raise InputError(f"{path}: has no interval; give what recipes/shipped writes")
         if role != "recovery" and model.notes.get("scale") != "measured":
             raise InputError(
                 f"{path}: learned its {role} from simulated rooms, which says nothing about a real one; "
@@ -54,11 +56,11 @@ def load_models(weights: Sequence[PathLike]) -> dict[str, Model]:
 
 
 def _load(path: PathLike) -> Model:
-    from luxpano.indoor.tasks.catalogue import NETWORKS, load_task
+    from luxpano.indoor.tasks.catalogue import load_task
 
-    kinds: list[type[Network]] = [SceneLight, *NETWORKS]
+    kinds: list[type[Network]] = [SceneLight, FixupEnsemble, FixupUNet]
     checkpoint = load_checkpoint(path, kinds)
-    task = None if isinstance(checkpoint.network, SceneLight) else load_task(path)[0]
+    task = load_task(path)[0] if isinstance(checkpoint.network, FixupUNet) else None
     return Model(path, checkpoint.network, checkpoint.notes, task)
 
 

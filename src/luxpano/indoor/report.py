@@ -10,7 +10,7 @@ from typing import Any, Self
 from matplotlib.figure import Figure
 
 from luxpano.indoor import analysis, figures, tables
-from luxpano.indoor.tasks.room_task import describe_data
+from luxpano.indoor.tasks.indoor_task import describe_data
 from luxpano.learning.results import Result
 from luxpano.learning.shards import Shards
 from luxpano.reports.tables import Table, make_table
@@ -21,7 +21,6 @@ HEADLINES = {
     "cct": ["relative_percent"],
     "illuminance": ["error_stops"],
     "adaptation": ["rmse_stops", "relative_percent", "error_stops"],
-    "recovery": ["flux_stops"],
 }
 BASELINE_ROWS = ("plain", "integral", "training_mean")
 PAPER_VIEW = "120°"
@@ -35,11 +34,10 @@ class IndoorResults:
     pairs: Shards
     compared: dict[str, dict[str, Result]]
     adapted: dict[str, dict[str, Result]]
-    recovery: Result
 
     @classmethod
-    def read(cls, rooms: Shards, pairs: Shards, scores: Path, recovery: Path) -> Self:
-        study = cls(rooms, pairs, {}, {}, Result.read(recovery))
+    def read(cls, rooms: Shards, pairs: Shards, scores: Path) -> Self:
+        study = cls(rooms, pairs, {}, {})
         names = json.loads((scores / "variants.json").read_bytes())
         for name in names["compared"]:
             result = Result.read(scores / name / "test")
@@ -64,8 +62,7 @@ class IndoorResults:
             made["adaptation"] = tables.adaptation_table(self.adapted, on(pairs))
         if len(sources := analysis.source_frame(self.rooms)):
             made["sources"] = tables.source_table(sources, on(rooms))
-        real = f"real indoor test panoramas in relative units, after training on {self.recovery.notes['data']}"
-        return made | {"recovery": tables.recovery_table(self.recovery, on(real))}
+        return made
 
     def headline(self, made: dict[str, Table]) -> dict[str, Any]:
         scenes = analysis.scene_frame(self.rooms)
@@ -75,7 +72,7 @@ class IndoorResults:
             if keys := [metric.key for metric in table.metrics if metric.key in HEADLINES.get(name, ())]:
                 rows = table.headline(keys, PAPER_VIEW if PAPER_VIEW in table.groups else None)
                 numbers[name] = {row: cells for row, cells in rows.items() if not row.endswith(BASELINE_ROWS)}
-        return numbers | {"interval": self.recovery.notes["interval_check"]}
+        return numbers
 
     def figures(self) -> Iterator[tuple[str, Figure]]:
         data, sources = describe_data(self.rooms), analysis.source_frame(self.rooms)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from luxpano.geometry.sphere import luminance
-from luxpano.learning.bases.indoor_task import sphere_mean
+from luxpano.indoor.tasks.indoor_task import sphere_mean
 from luxpano.learning.task import Batch
 from luxpano.quality.hdr_vdp import hdr_vdp3_jod, hv3
 

@@ -55,6 +55,4 @@ class IndoorPlan(Settings):
             raise InputError(f"{ORIGIN}: there is no variant {name!r}; add it to `variants`, or correct the name")
         own = self.variants[name]
         values = overlay(self.common, self.tasks.get(str(own.get("task")), {}), own, *changes)
-        if values.get("task") == "recovery":
-            raise InputError(f"{ORIGIN}.variants.{name}: recovery has a section of its own; use recovery_train")
         return plan_variant(TASKS, "task", {}, values, f"{ORIGIN}.variants.{name}")

@@ -110,17 +110,6 @@ def adaptation_table(results: Mapping[str, Mapping[str, Result]], tabulate: Tabu
     return tabulate(pd.concat(lines), metrics, title="Adaptation to another camera's JPEGs (Table 3)", labels=labels)
 
 
-def recovery_table(result: Result, tabulate: Tabulate) -> Table:
-    metrics = (
-        Metric("flux_stops", "Total flux (stops)"),
-        Metric("planes_stops", "Illuminance on six planes (stops)"),
-        Metric("rmse_stops", "RMSE (stops)"),
-    )
-    labels = {"network": "Network", "plain": "Inverse gamma", "training_mean": "Inverse gamma times a fixed factor"}
-    title = "Recovery of clipped lights, from JPEGs exposed as in the paper"
-    return tabulate(result.scores, metrics, title=title, labels=labels)
-
-
 def source_table(sources: pd.DataFrame, tabulate: Tabulate) -> Table:
     metrics = [
         Metric(f"{name}_{column}", f"{name.capitalize()} {heading}", 0, None, statistic, (column,))

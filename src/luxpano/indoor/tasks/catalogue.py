@@ -6,27 +6,18 @@ from luxpano.core.errors import InputError
 from luxpano.core.files import PathLike
 from luxpano.indoor.tasks.cct import CctTask
 from luxpano.indoor.tasks.illuminance import IlluminanceTask
+from luxpano.indoor.tasks.indoor_task import IndoorTask
 from luxpano.indoor.tasks.luminance import LuminanceTask
-from luxpano.learning.bases.indoor_task import IndoorTask
 from luxpano.learning.blocks.fixup_unet import FixupUNet
 from luxpano.learning.checkpoints import load_checkpoint
-from luxpano.learning.network import Network
 from luxpano.learning.variants import plan_variant
-from luxpano.lighting.model.fixup_ensemble import FixupEnsemble
-from luxpano.lighting.training.recovery_task import RecoveryTask
 
-TASKS: dict[str, type[IndoorTask]] = {
-    "luminance": LuminanceTask,
-    "cct": CctTask,
-    "illuminance": IlluminanceTask,
-    "recovery": RecoveryTask,
-}
-NETWORKS: list[type[Network]] = [FixupUNet, FixupEnsemble]
+TASKS: dict[str, type[IndoorTask]] = {"luminance": LuminanceTask, "cct": CctTask, "illuminance": IlluminanceTask}
 
 
 def load_task(path: PathLike) -> tuple[IndoorTask, dict[str, Any]]:
     """A trained task, and the notes on how it was trained."""
-    checkpoint = load_checkpoint(path, NETWORKS)
+    checkpoint = load_checkpoint(path, [FixupUNet])
     if "task" not in checkpoint.notes.get("training", {}):
         raise InputError(f"{path}: is not a network of the indoor study; give weights from its training stages")
     variant = plan_variant(TASKS, "task", {}, checkpoint.notes["training"], f"{path}: training")

@@ -6,10 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from luxpano.indoor.tasks.room_task import RoomTask
+from luxpano.indoor.tasks.indoor_task import IndoorSettings, IndoorTask, sphere_mean, turn_at_random
 from luxpano.ldr.degradations import GAMMA
 from luxpano.ldr.white_balance import SETTINGS, WhiteBalance
-from luxpano.learning.bases.indoor_task import IndoorSettings, sphere_mean, turn_at_random
 from luxpano.learning.task import Batch
 from luxpano.photometry.planckian import cct_to_rgb
 
@@ -30,7 +29,7 @@ def _planckian_line() -> tuple[float, float]:
 SLOPE, INTERCEPT = _planckian_line()
 
 
-class CctTask(RoomTask):
+class CctTask(IndoorTask):
     recipe_type = IndoorSettings
     layout: ClassVar[dict[str, Any]] = {"inputs": 5, "outputs": 1, "scalar": False}
 

@@ -8,10 +8,9 @@ from torch import Tensor
 
 from luxpano.geometry.sphere import luminance
 from luxpano.geometry.sphere_views import forward_weights_sr, front_hemisphere, perspective_view
-from luxpano.indoor.tasks.room_task import RoomTask
+from luxpano.indoor.tasks.indoor_task import IndoorSettings, IndoorTask
 from luxpano.ldr.camera import uniform
 from luxpano.ldr.degradations import Degradation, degrade, linearise, percentile_exposure
-from luxpano.learning.bases.indoor_task import IndoorSettings
 from luxpano.learning.task import Batch
 
 FLOOR = 1 / 64
@@ -34,7 +33,7 @@ class IlluminanceSettings(IndoorSettings):
         return self
 
 
-class IlluminanceTask(RoomTask):
+class IlluminanceTask(IndoorTask):
     recipe_type = IlluminanceSettings
     layout: ClassVar[dict[str, Any]] = {"inputs": 5, "outputs": 0, "scalar": True}
 

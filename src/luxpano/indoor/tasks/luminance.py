@@ -7,9 +7,8 @@ from pydantic import Field
 from torch import Tensor
 
 from luxpano.geometry.sphere import luminance
-from luxpano.indoor.tasks.room_task import RoomTask
+from luxpano.indoor.tasks.indoor_task import IndoorSettings, IndoorTask, sphere_mean
 from luxpano.ldr.degradations import Degradation, degrade, linearise, percentile_exposure
-from luxpano.learning.bases.indoor_task import IndoorSettings, sphere_mean
 from luxpano.learning.task import Batch
 
 # Added before logarithms, in units of the clip point, so that noise in the shadows does not rule the loss.
@@ -22,7 +21,7 @@ class LuminanceSettings(IndoorSettings):
     scale_weight: float = Field(0.02, ge=0)
 
 
-class LuminanceTask(RoomTask):
+class LuminanceTask(IndoorTask):
     recipe_type = LuminanceSettings
     layout: ClassVar[dict[str, Any]] = {"inputs": 3, "outputs": 3, "scalar": True}
 

@@ -1,4 +1,4 @@
-"""Applying a recovery network of the indoor study to a photo of any size and projection."""
+"""Applying an `estimate` checkpoint of luxpano 0.1 to a photo of any size and projection."""
 
 from dataclasses import dataclass
 

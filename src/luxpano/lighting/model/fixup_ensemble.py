@@ -1,4 +1,4 @@
-"""The mean of several fixup U-Nets. On a few dozen scenes, one network's errors owe much to its first weights."""
+"""The mean of several fixup U-Nets: the network in the `estimate` checkpoints of luxpano 0.1."""
 
 import torch
 from pydantic import Field

@@ -15,7 +15,6 @@ from luxpano.geometry.sphere import cosines_to, directions, flux, luminance, sol
 from luxpano.learning.network import full_precision
 from luxpano.lighting.model.expansion import channel_extremes, ramp
 
-LAYOUT = {"inputs": 7, "outputs": 2, "scalar": True}
 # A channel counts as clipped gradually, because JPEG and a camera's shoulder blur the limit. These are linear values.
 CLIPPING_RAMP = (0.75, 0.95)
 FLOOR = 0.01
@@ -52,10 +51,6 @@ def clipping(linear: Tensor) -> Tensor:
 def evidence(linear: Tensor, seen: Tensor) -> Tensor:
     """(B, 6, H, W): the colours, the luminance under each kind of clipping, and where the photo has pixels."""
     return torch.cat([linear, clipping(linear) * luminance(linear), torch.ones_like(seen)], dim=1).mul_(seen)
-
-
-def recover(network: nn.Module, maps: Tensor) -> Recovery:
-    return recover_with_gains(network, maps)[0]
 
 
 def recover_with_gains(network: nn.Module, maps: Tensor) -> tuple[Recovery, Tensor]:

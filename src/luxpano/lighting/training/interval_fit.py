@@ -9,25 +9,15 @@ import torch
 from scipy.optimize import minimize
 from torch import Tensor
 
-from luxpano.core.progress import track
 from luxpano.geometry import sphere
 from luxpano.geometry.directions import UP
-from luxpano.learning.bases.indoor_task import IndoorTask
-from luxpano.learning.processes import best_device
-from luxpano.learning.sampling import to_device
-from luxpano.learning.shards import Shards
 from luxpano.lighting.estimate.interval import COVERAGE, EXPOSURE_DATA_STOPS, RISKS, SIDES, Weights, bounds, reach_stops
-from luxpano.lighting.model.recovery import Recovery, on_plane, plane_weights_sr, recover
+from luxpano.lighting.model.recovery import Recovery, on_plane, plane_weights_sr
 
-PHOTOS_AT_ONCE = 8
 FORWARD = (0.0, 1.0, 0.0)
 # Keeps each cause of error in play when a few validation scenes happen not to show it.
 LEAST_STOPS = 0.2
 SCENES_OF_DOUBT = 2
-
-
-def calibrate_interval(task: IndoorTask, validation: Shards, photos_per_scene: int) -> dict[str, Any]:
-    return interval_notes(simulated_estimates(task, validation, photos_per_scene))
 
 
 def interval_notes(photos: pd.DataFrame) -> dict[str, Any]:
@@ -40,19 +30,6 @@ def interval_notes(photos: pd.DataFrame) -> dict[str, Any]:
         for _, own in photos.groupby("scene")
     ]
     return {"interval": fit_weights(photos), "interval_check": summarise(pd.concat(parts))}
-
-
-@torch.no_grad()
-def simulated_estimates(task: IndoorTask, scenes: Shards, photos_per_scene: int) -> pd.DataFrame:
-    """A line for each photo, through training's range of views, exposures and tone curves."""
-    device = best_device()
-    task.to(device)
-    generator, frames = torch.Generator(device).manual_seed(0), []
-    rows = np.repeat(np.arange(len(scenes)), photos_per_scene)
-    for chosen in track(np.array_split(rows, -(-len(rows) // PHOTOS_AT_ONCE)), "Estimating"):
-        batch = task.make_batch(to_device(scenes.take(chosen), device), generator)
-        frames.append(estimates_beside_truth(recover(task.network, batch["maps"]), batch["truth"] + batch["unseen"]))
-    return pd.concat(frames, ignore_index=True).assign(scene=scenes.column("name")[rows])
 
 
 def estimates_beside_truth(recovery: Recovery, *truths: Tensor) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""What the fixup U-Net's tasks share. Each network corrects a plain reading of its input, which is also a baseline."""
+"""What the three tasks on rooms share. Each network corrects a plain reading of its input, which is also a baseline."""
 
 from typing import Any, ClassVar
 
@@ -9,7 +9,11 @@ from torch import Tensor
 from luxpano.geometry.sphere import roll_columns, solid_angles_sr
 from luxpano.ldr.camera import uniform
 from luxpano.learning.blocks.fixup_unet import FixupUNet, FixupUNetSettings, FixupUNetSize
+from luxpano.learning.sampling import all_rows
+from luxpano.learning.shards import Shards
 from luxpano.learning.task import Batch, LoopSettings, Task
+
+RANGE_MARGIN = 1.25
 
 
 class IndoorSettings(LoopSettings):
@@ -32,6 +36,24 @@ class IndoorTask(Task):
         super().__init__()
         self.settings = settings
         self.network = network or FixupUNet(FixupUNetSettings(**settings.network.model_dump(), **self.layout))
+
+    @torch.no_grad()
+    def fit_to_data(self, training: Shards) -> dict[str, Any]:
+        """Stretch the network's outputs so that no target is cut, and return the training mean as a baseline."""
+        map_limits, scalars, log_means = [], [], []
+        generator = torch.Generator().manual_seed(self.settings.seed)
+        for rows in all_rows(training, generator.device):
+            batch = self.make_batch(rows, generator)
+            map_limits.append(batch.get("map_target", torch.ones(())).abs().max())
+            scalars.append(batch.get("scalar_target", torch.zeros(1)))
+            logs = batch["truth"].clamp_min(1e-6).log()
+            log_means.append(sphere_mean(logs, batch["valid"]) if logs.ndim > 1 else logs)
+        scalar = torch.cat(scalars)
+        self.network.map_span.fill_(RANGE_MARGIN * max(map_limits))
+        self.network.scalar_centre.fill_(scalar.mean())
+        self.network.scalar_span.fill_(RANGE_MARGIN * (scalar - scalar.mean()).abs().max())
+        notes = {"scale": scale_kind(training), "data": describe_data(training), "height": rows["hdr"].shape[-2]}
+        return notes | {"truth_mean": torch.cat(log_means).mean().exp().item()}
 
     def make_batch(self, rows: Batch, generator: torch.Generator) -> Batch:
         return self.prepare(turn_at_random(rows, generator), generator)
@@ -69,3 +91,14 @@ def sphere_mean(maps: Tensor, valid: Tensor) -> Tensor:
     """(B,) means over channels and valid pixels, weighted by solid angle."""
     weights = valid * solid_angles_sr(maps)
     return (maps.mean(1, keepdim=True) * weights).sum((1, 2, 3)) / weights.sum((1, 2, 3)).clamp_min(1e-9)
+
+
+def scale_kind(data: Shards) -> str:
+    """One simulated scene is enough to make what a network learns about levels no measurement."""
+    return "simulated" if data.column("simulated").any() else "measured"
+
+
+def describe_data(data: Shards) -> str:
+    simulated = int(data.column("simulated").sum())
+    counts = {"simulated rooms": simulated, "calibrated real panoramas": len(data) - simulated}
+    return " and ".join(f"{count} {kind}" for kind, count in counts.items() if count)

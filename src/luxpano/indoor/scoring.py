@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from luxpano.learning.bases.indoor_task import IndoorTask
+from luxpano.indoor.tasks.indoor_task import IndoorTask
 from luxpano.learning.processes import best_device
 from luxpano.learning.results import Result
 from luxpano.learning.sampling import ROWS_AT_ONCE, to_device
@@ -34,8 +34,6 @@ def score_task(
         estimates = {"network": task.predict(batch), "plain": task.plain_reading(batch)}
         if "truth_mean" in notes:
             estimates["training_mean"] = torch.full_like(batch["truth"], notes["truth_mean"])
-        if "flux_factor" in notes:
-            estimates["training_mean"] = notes["flux_factor"] * estimates["plain"]
         scores = {method: score(estimate, batch) for method, estimate in estimates.items()}
         for method, values in scores.items():
             columns = {key: value.cpu().numpy() for key, value in values.items()}
