@@ -269,6 +269,18 @@ def test_a_hole_in_the_sky_is_measured_by_its_solid_angle():
     assert image.valid is None and image.pixels[:80].min() > 0 and image.record.filled_share == 0.25
 
 
+@pytest.mark.filterwarnings("ignore:.*transparent")
+@pytest.mark.parametrize("suffix", [".exr", ".hdr", ".tif"])
+def test_filled_sky_stays_marked_in_a_file_and_through_a_conversion(tmp_path, suffix):
+    luxpano.reconstruct(without_rows(slice(80)), tmp_path / f"a{suffix}")
+    filled = luxpano.read_hdr(tmp_path / f"a{suffix}").filled
+    assert filled[:80].all() and not filled[80:].any()
+    luxpano.convert(tmp_path / f"a{suffix}", tmp_path / "cube.exr", projection="cube-cross")
+    luxpano.convert(tmp_path / "cube.exr", tmp_path / "back.exr", projection="latlong")
+    back = luxpano.read_hdr(tmp_path / "back.exr").filled
+    assert back.mean() == pytest.approx(filled.mean(), abs=0.01) and back[0].all()
+
+
 def test_an_output_without_a_suffix_is_a_folder_and_one_with_a_suffix_is_not(tmp_path):
     write_photo(tmp_path / "park.png", PHOTO)
     assert luxpano.reconstruct(tmp_path / "park.png", f"{tmp_path}/new maps/").output == tmp_path / "new maps/park.exr"

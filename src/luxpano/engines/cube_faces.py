@@ -63,14 +63,19 @@ def join_faces(sources: Sequence[HdrSource], as_photo_if_both: bool) -> tuple[Hd
             raise InputError(f"{source_name(source)}: is not in the units of the other faces; give six of one map")
     if isinstance(sources[0], Path) and re.search(f"({SIDES['px']})$", sources[0].stem, re.IGNORECASE):
         faces = _with_fitting_sides(faces)
-    clipped = np.hstack([np.zeros(face.shape, bool) if face.clipped is None else face.clipped for face in faces])
-    valid = np.hstack([np.ones(face.shape, bool) if face.valid is None else face.valid for face in faces])
+
+    def joined(name: str, usual: bool) -> np.ndarray | None:
+        masks = [getattr(face, name) for face in faces]
+        strip = np.hstack([np.full((side, side), usual) if mask is None else mask for mask in masks])
+        return None if (strip == usual).all() else strip
+
     cube = replace(
         faces[0],
         pixels=np.hstack([face.pixels for face in faces]),
         projection=CubeMap.of(STRIP, side),
-        clipped=clipped if clipped.any() else None,
-        valid=None if valid.all() else valid,
+        clipped=joined("clipped", False),
+        valid=joined("valid", True),
+        filled=joined("filled", False),
     )
     return cube, code_types[0]
 
@@ -84,6 +89,7 @@ def split_faces(image: HdrImage) -> list[HdrImage]:
             projection=face,
             clipped=None if image.clipped is None else image.clipped[piece],
             valid=None if image.valid is None else image.valid[piece],
+            filled=None if image.filled is None else image.filled[piece],
         )
         for face, piece in zip(image.projection.faces, image.projection.pieces(), strict=True)
     ]

@@ -11,6 +11,8 @@ from luxpano.geometry.projections import Projection, panorama_projection
 from luxpano.images.quick_look import thumbnail_png
 from luxpano.images.record import Record
 
+MASKS = ("clipped", "valid", "filled")
+
 
 @dataclass(frozen=True, eq=False)
 class HdrImage:
@@ -22,6 +24,7 @@ class HdrImage:
     clipped: (H, W) bool, true where the value is only a lower bound. None means nowhere.
     valid: (H, W) bool, false where nothing was measured. None means true everywhere.
     metadata: JSON values, such as the camera and the f-number. `record` and `noting` read and write luxpano's own.
+    filled: (H, W) bool, true where a photo showed nothing and the light was made up. None means nowhere.
     """
 
     pixels: np.ndarray
@@ -30,12 +33,13 @@ class HdrImage:
     clipped: np.ndarray | None = None
     valid: np.ndarray | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
+    filled: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "pixels", np.asarray(self.pixels, np.float32))
         if self.pixels.ndim != 3 or self.pixels.shape[2] != 3:
             raise ValueError(f"pixels have shape {self.pixels.shape}, not (H, W, 3)")
-        for name in ("clipped", "valid"):
+        for name in MASKS:
             if (mask := getattr(self, name)) is not None:
                 object.__setattr__(self, name, np.asarray(mask, bool))
                 if np.shape(mask) != self.shape:

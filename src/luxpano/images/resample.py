@@ -66,7 +66,8 @@ def _with_masks(
     if image.clipped is not None and image.clipped.any():
         clipped = resample(image.clipped) >= TRACE
     valid = None if valid is None or valid.all() else valid
-    return replace(image, pixels=pixels, projection=target, clipped=clipped, valid=valid)
+    filled = None if image.filled is None else resample(image.filled) >= MIN_COVERAGE
+    return replace(image, pixels=pixels, projection=target, clipped=clipped, valid=valid, filled=filled)
 
 
 def _hidden_gaps(share: float) -> Limit | None:

@@ -1,6 +1,7 @@
 """OpenEXR files."""
 
 from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from luxpano.images.cleaning import cleaned
 from luxpano.images.formats.decoding import DEFLATE_RATIO, MOST_PIXELS_PER_BYTE, check_claim, decoding
 from luxpano.images.formats.exr_colours import colour_layer, colour_space, colours
 from luxpano.images.header import header_record, with_limit, with_record
-from luxpano.images.image import HdrImage
+from luxpano.images.image import MASKS, HdrImage
 
 MAX_SAMPLES = 8 * MAX_PIXELS  # The library decodes every channel of every part.
 BEST_RATIOS = {"NO_COMPRESSION": 1, "RLE_COMPRESSION": 64} | dict.fromkeys(
@@ -39,20 +40,21 @@ def read_exr(path: Path) -> HdrImage:
         header = {name: value for name, value in parts[0][0].items() if name in SHARED_ATTRIBUTES} | header
         space = colour_space(path, header)
         pixels, alpha = colours(channels, layer, (RGB_TO_XYZ @ space.to_rec709)[1])
-        channels |= {name: channels[f"{name}.A"] for name in ("valid", "clipped") if f"{name}.A" in channels}
-        valid = channels.get("valid", alpha)
-        valid, clipped = (None if mask is None else _is_positive(mask) for mask in (valid, channels.get("clipped")))
+        channels |= {name: channels[f"{name}.A"] for name in MASKS if f"{name}.A" in channels}
+        marks = {name: _is_positive(channels[name]) for name in MASKS if name in channels}
+        valid = marks.get("valid", None if alpha is None else _is_positive(alpha))
         if valid is not None and "valid" not in channels and (valid.all() or not valid.any()):
             valid = None  # Some renderers leave alpha at zero throughout.
         with np.errstate(all="ignore"):
-            image = HdrImage(space.curve(pixels) if space.curve else pixels, clipped=clipped, valid=valid)
+            pixels = space.curve(pixels) if space.curve else pixels
+            image = HdrImage(pixels, clipped=marks.get("clipped"), valid=valid, filled=marks.get("filled"))
         image = _in_display_window(image, header)
         white_cd_m2 = float(header.get("whiteLuminance", 0))
     source, to_rec709 = None, space.to_rec709
     if 0 < white_cd_m2 < np.inf:
         source, to_rec709 = "the file's whiteLuminance", to_rec709 * white_cd_m2
     projection = LatLong(*image.shape) if header.get("envmap") == OpenEXR.ENVMAP_LATLONG else None
-    image = HdrImage(image.pixels, source, projection, image.clipped, image.valid)
+    image = replace(image, scale_source=source, projection=projection)
     if "luxpano" in header:
         image = with_record(image, header["luxpano"], path)
     return cleaned(with_limit(image, space.limit), path, to_rec709)
@@ -89,10 +91,10 @@ def _write(path: Path, image: HdrImage, pixels: np.ndarray, compression: OpenEXR
     channels = {"RGB": np.ascontiguousarray(pixels)}
     # three.js decodes DWA only if every channel is named as a colour or an alpha.
     ending = ".A" if compression == OpenEXR.DWAB_COMPRESSION else ""
-    for name, mask in ((f"clipped{ending}", image.clipped), (f"valid{ending}", image.valid)):
-        if mask is not None:
+    for name in MASKS:
+        if (mask := getattr(image, name)) is not None:
             # 0x3C00 is 1.0 as a half float; NumPy's own conversion takes ten times as long.
-            channels[name] = np.multiply(mask, np.uint16(0x3C00), order="C").view(np.float16)
+            channels[name + ending] = np.multiply(mask, np.uint16(0x3C00), order="C").view(np.float16)
     # Given a name, the library hides a failure to write the last bytes, and leaves a cut file.
     with path.open("wb") as stream:
         OpenEXR.File(header, channels).write(stream)
@@ -145,5 +147,5 @@ def _in_display_window(image: HdrImage, header: dict[str, Any]) -> HdrImage:
         return frame
 
     valid = placed(np.ones(image.shape, bool) if image.valid is None else image.valid)
-    clipped = None if image.clipped is None else placed(image.clipped)
-    return HdrImage(placed(image.pixels), clipped=clipped, valid=None if valid.all() else valid)
+    clipped, filled = (None if mask is None else placed(mask) for mask in (image.clipped, image.filled))
+    return HdrImage(placed(image.pixels), clipped=clipped, valid=None if valid.all() else valid, filled=filled)

@@ -10,10 +10,10 @@ import numpy as np
 from luxpano.core.colour import REC709_PRIMARIES, primaries_to_rec709
 from luxpano.core.errors import InputError
 from luxpano.images.formats.encodings import CURVES, PRIMARIES, Curve
+from luxpano.images.image import MASKS
 from luxpano.images.record import Limit
 
 Part = tuple[dict[str, Any], dict[str, np.ndarray]]  # a header and its channels
-MASKS = ("A", "valid", "clipped")
 # What renderers call the finished picture, the most finished first.
 BEAUTY_NAMES = (r"composite\.combined", r"combined|beauty|rgba?|rgb_color|ci?|finalimage|main|colou?r|image")
 PASS_NAMES = re.compile(
@@ -73,7 +73,7 @@ def colours(channels: dict[str, np.ndarray], name: str, weights: np.ndarray) -> 
 
 
 def _grey_channel(channels: dict[str, np.ndarray]) -> list[str]:
-    others = [name for name in channels if name not in MASKS]
+    others = [name for name in channels if name not in ("A", *MASKS)]
     return ["Y"] if "Y" in others else others if len(others) == 1 and others != ["Z"] else []
 
 

@@ -17,10 +17,10 @@ SEARCHED_BYTES = 4096  # An output's stamp comes later still.
 
 
 def append_masks(path: Path, image: HdrImage) -> None:
-    """The bits of `clipped`, then those of what is not `valid`, deflated; then that block's length, and the mark."""
-    if image.clipped is None and image.valid is None:
+    """The bits of `clipped`, of what is not `valid` and of any `filled`, deflated; then their length, and the mark."""
+    masks = [image.clipped, None if image.valid is None else ~image.valid, *[image.filled] * (image.filled is not None)]
+    if all(mask is None for mask in masks):
         return
-    masks = image.clipped, None if image.valid is None else ~image.valid
     block = zlib.compress(b"".join(np.packbits(np.zeros(image.shape, bool) if m is None else m).data for m in masks))
     with path.open("ab") as stream:
         stream.write(block + len(block).to_bytes(4) + MARK)
@@ -37,9 +37,12 @@ def with_masks(image: HdrImage, path: Path) -> HdrImage:
             return image
         stream.seek(-reach, os.SEEK_END)
         try:
-            bits = zlib.decompressobj().decompress(stream.read(block_size), count // 4 + 3)
-            packed = np.frombuffer(bits, np.uint8).reshape(2, -(-count // 8))
+            bits = zlib.decompressobj().decompress(stream.read(block_size), 3 * (count // 8 + 1))
+            packed = np.frombuffer(bits, np.uint8).reshape(-1, -(-count // 8))
+            clipped, missing, *filled = (
+                np.unpackbits(row, count=count).view(bool).reshape(image.shape) for row in packed
+            )
         except (zlib.error, ValueError):
             return image
-    clipped, missing = (np.unpackbits(row, count=count).view(bool).reshape(image.shape) for row in packed)
-    return replace(image, clipped=clipped if packed[0].any() else None, valid=~missing if packed[1].any() else None)
+    valid = ~missing if packed[1].any() else None
+    return replace(image, clipped=clipped if packed[0].any() else None, valid=valid, filled=next(iter(filled), None))

@@ -55,7 +55,7 @@ def developed(photo: Photo, geometry: InputGeometry, name: str) -> Developed:
     if isinstance(image.projection, Panorama):
         photo, filled = completed(photo, image.projection, missing, name)
     recorded = SkyPhoto(photo.codes, photo.valid, image.projection, filled)
-    image = replace(image, pixels=srgb_to_linear(photo.codes), valid=photo.valid)
+    image = replace(image, pixels=srgb_to_linear(photo.codes), valid=photo.valid, filled=filled)
     return Developed(recorded, image, image.noting(filled_share=recorded.filled_share()), origin)
 
 

@@ -42,7 +42,7 @@ class Reconstructor:
             unseen = share_of(photo.filled[sky_rows(photo.projection)], photo.projection)
             sun = replace(sun, confidence=sun.confidence * (1 - unseen))
         add_disc(pixels, photo.projection, sun)
-        image = HdrImage(pixels, projection=photo.projection, valid=photo.valid)
+        image = HdrImage(pixels, projection=photo.projection, valid=photo.valid, filled=photo.filled)
         return image.noting(sun=asdict(sun), filled_share=photo.filled_share()), sun
 
     def linear_photo(self, source: PhotoSource, name: str) -> HdrImage:
