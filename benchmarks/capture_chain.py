@@ -39,7 +39,6 @@ def make_profile(folder: Path) -> Path:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", nargs="?", help="not used")
     parser.add_argument("--rooms", type=int, default=4)
     count = parser.parse_args().rooms
     with tempfile.TemporaryDirectory() as temporary:

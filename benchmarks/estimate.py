@@ -1,6 +1,8 @@
 """`luxpano estimate` on real scenes, through JPEG files: total flux, the interval's coverage, a real bracket, speed.
 
-python -m benchmarks.estimate SHARED_FOLDER [--parts flux interval bracket speed] [--split val|test] [--weights FILE]
+    python -m benchmarks.estimate BENCHMARK_FOLDER [--bracket FOLDER] [--split val|test] [--weights FILE]
+
+`--bracket` holds the JPEGs of the fisheye example of radiantlab/HDRICalibrationTool.
 """
 
 import argparse
@@ -25,16 +27,16 @@ from luxpano.geometry.resample import reproject
 from luxpano.images.photos import read_photo, to_codes
 from luxpano.ldr.camera_curves import KNOT_EXPOSURES, parametric_curves
 from luxpano.photometry.illuminance import planar_illuminance, spherical_illuminance
-from luxpano.scenes.scene import folder_scenes
+from luxpano.scenes.benchmark import benchmark_scenes
 
 CAMERA_DEVIATION_STOPS = 0.3
 BRACKET_LENS = {"input_mapping": "equisolid", "input_fov_deg": 186, "input_circle": (2825, 1864, 1806)}
 
 
-def flux(shared, arguments, folder):
+def flux(arguments, folder):
     """Indoor panoramas with the 90th percentile at 0.8, gamma 2.2 and JPEG quality 95; scale is aligned afterwards."""
     lines = []
-    for scene in folder_scenes(shared / "panoramas"):
+    for scene in benchmark_scenes(arguments.benchmark):
         if (scene.split, scene.kind) == (arguments.split, "indoor"):
             true = read_hdr(scene.path)
             exposed = true.pixels * (0.8 / np.percentile(true.pixels, 90))
@@ -52,10 +54,10 @@ def flux(shared, arguments, folder):
     print(errors_stops.round(2), "\nmean absolute error in stops", errors_stops.abs().mean().round(3).to_dict())
 
 
-def interval(shared, arguments, folder):
+def interval(arguments, folder):
     """Panoramas, fisheyes and ordinary photos at random exposures, through cameras that training did not draw."""
     random, lines = np.random.default_rng(1), []
-    for scene in folder_scenes(shared / "panoramas"):
+    for scene in benchmark_scenes(arguments.benchmark):
         if scene.split == arguments.split:
             true = read_hdr(scene.path)
             for number in range(arguments.photos):
@@ -103,8 +105,8 @@ def _photograph_and_estimate(true, view, random, path, weights):
     }
 
 
-def bracket(shared, arguments, folder):
-    frames = shared / "files/fisheye-bracket"
+def bracket(arguments, folder):
+    frames = arguments.bracket
     merge(frames, folder / "a.exr")
     whole_lx = measure(folder / "a.exr", **BRACKET_LENS)["illuminance_lx"]
     print(f"whole bracket: {whole_lx:.0f} lx")
@@ -121,26 +123,23 @@ def bracket(shared, arguments, folder):
         )
 
 
-def speed(shared, _, folder):
-    command = [sys.executable, "-m", "luxpano", "estimate", shared / "files/fisheye-bracket/IMG_6964.JPG"]
+def speed(arguments, folder):
+    command = [sys.executable, "-m", "luxpano", "estimate", arguments.bracket / "IMG_6964.JPG"]
     print("21 MP to EXR:", time_program([*command, "-o", folder / "a.exr"], repeats=2))
-
-
-PARTS = {part.__name__: part for part in (flux, interval, bracket, speed)}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", type=Path)
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("benchmark", type=Path, help="a copy of the benchmark; see docs/benchmark.md")
+    parser.add_argument("--bracket", type=Path)
     parser.add_argument("--split", choices=["val", "test"], default="test")
     parser.add_argument("--photos", type=int, default=6, help="of each scene, for the interval")
     parser.add_argument("--weights", type=Path, default=())
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", LuxpanoWarning)
     with tempfile.TemporaryDirectory() as folder:
-        for name in arguments.parts:
-            PARTS[name](arguments.shared, arguments, Path(folder))
+        for part in (flux, interval, *[bracket, speed] * bool(arguments.bracket)):
+            part(arguments, Path(folder))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """Check `reconstruct` against its promises: turning, steadiness over time, speed and memory.
 
-    python -m benchmarks.reconstruct SHARED_FOLDER [--weights FILE]
+    python -m benchmarks.reconstruct BENCHMARK_FOLDER [--weights FILE] [--speed-only]
 
-Turning and steadiness use the outdoor `val` scenes. Large photos are enlargements of a 1024x512 panorama.
+Turning and steadiness use the outdoor `val` scenes. Large photos are enlargements of one of them.
 """
 
 import argparse
@@ -19,7 +19,8 @@ from luxpano.core.colour import luminance
 from luxpano.geometry.directions import angle_between_deg, direction_from_angles
 from luxpano.images.photos import write_photo
 from luxpano.lighting.reconstruct.sky_map import sky_flux
-from luxpano.scenes.scene import folder_scenes, of_kind
+from luxpano.scenes.benchmark import benchmark_scenes
+from luxpano.scenes.scene import of_kind
 from tests.sky_fixtures import photo_of
 
 
@@ -78,16 +79,16 @@ def speed(panorama, weights):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", type=Path)
+    parser.add_argument("folder", type=Path, help="a copy of the benchmark; see docs/benchmark.md")
     parser.add_argument("--weights", type=Path)
     parser.add_argument("--speed-only", action="store_true")
     arguments = parser.parse_args()
+    scenes = of_kind(benchmark_scenes(arguments.folder), "outdoor")
+    held_out = [luxpano.read_hdr(scene.path).pixels for scene in scenes if scene.split == "val"]
     if not arguments.speed_only:
-        scenes = of_kind(folder_scenes(arguments.shared / "panoramas"), "outdoor")
-        held_out = [luxpano.read_hdr(scene.path).pixels for scene in scenes if scene.split == "val"]
         turning(held_out, arguments.weights)
         steadiness(held_out, arguments.weights)
-    speed(luxpano.read_hdr(arguments.shared / "panoramas/full-size/quarry_01.hdr").pixels, arguments.weights)
+    speed(held_out[0], arguments.weights)
 
 
 if __name__ == "__main__":
