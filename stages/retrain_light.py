@@ -22,6 +22,7 @@ from luxpano.lighting.model.scene_light import SceneLight
 from luxpano.lighting.training.scene_calibration import calibration_notes
 from luxpano.lighting.training.scene_data import SceneDataSettings, write_scene_data
 from luxpano.lighting.training.scene_task import SceneRecipe, SceneResources, SceneTask
+from luxpano.scenes.benchmark import benchmark_scenes
 from luxpano.scenes.scene import folder_scenes
 from stages.common import SCRATCH, run_stage
 
@@ -30,6 +31,7 @@ class Recipe(Settings):
     """Paths are relative to the recipe's file."""
 
     panoramas: Path
+    benchmark: bool = False  # `panoramas` is a copy of the benchmark, whose own list gives the splits
     start: Path
     output: Path
     data: SceneDataSettings
@@ -46,7 +48,8 @@ def main() -> None:
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not valid YAML: {error}") from None
     scratch = SCRATCH / "shipped_light"
-    scenes = [scene for scene in folder_scenes(path.parent / recipe.panoramas) if scene.split != "test"]
+    read_scenes = benchmark_scenes if recipe.benchmark else folder_scenes
+    scenes = [scene for scene in read_scenes(path.parent / recipe.panoramas) if scene.split != "test"]
     inputs = (
         content_digest(*(scene.path for scene in scenes)),
         [(scene.location, scene.split, scene.kind) for scene in scenes],

@@ -9,6 +9,7 @@ stages:
       - ../../src/luxpano # the training is cached by the code that it imports, so most edits only refit
       - ../../stages/retrain_light.py
     params:
+      - benchmark
       - data
       - train
       - calibration_photos

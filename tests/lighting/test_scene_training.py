@@ -30,9 +30,14 @@ def test_the_stage_trains_weights_that_both_commands_take(tmp_path, monkeypatch)
         lines.append(f"{name},{split},{kind}")
     (tmp_path / "manifest.csv").write_text("\n".join(lines))
     recipe = yaml.safe_load((ROOT / "recipes/shipped/params.yaml").read_text())
-    recipe |= {"panoramas": ".", "start": str(ROOT / "tests/stored/1/daylight.safetensors"), "calibration_photos": 4}
-    recipe["data"] = dict.fromkeys(recipe["data"], 1) | {"height": 64}
-    recipe["train"] |= {"steps": 2, "validations": 1, "validation_rows": 4}
+    recipe |= {
+        "panoramas": ".",
+        "benchmark": False,
+        "start": str(ROOT / "tests/stored/1/daylight.safetensors"),
+        "calibration_photos": 4,
+    }
+    recipe["data"] = dict.fromkeys(recipe["data"], 1) | {"height": 128}
+    recipe["train"] |= {"steps": 2, "batch_size": 2, "validations": 1, "validation_rows": 4}
     (tmp_path / "recipe.yaml").write_text(yaml.safe_dump(recipe))
     monkeypatch.setattr(retrain_light, "SCRATCH", tmp_path / ".scratch")
     monkeypatch.setattr(sys, "argv", ["retrain_light", str(tmp_path / "recipe.yaml")])

@@ -9,7 +9,7 @@ from luxpano.learning.task import Batch
 from luxpano.lighting.model.restoration import Evidence, Light
 from luxpano.lighting.training.daylight_task import WELL_EXPOSED_LINEAR, sun_losses
 
-WEIGHTS = {"pixels": 1.5, "lights": 0.3, "planes": 1.5, "position": 0.15, "strength": 0.4}
+WEIGHTS = {"pixels": 0.75, "lights": 0.15, "patches": 1.5, "planes": 3, "position": 0.15, "strength": 0.4}
 PATCHES_ACROSS = 16
 
 

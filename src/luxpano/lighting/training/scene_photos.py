@@ -27,7 +27,7 @@ def photo_and_truth(
     width: int,
     processed_share: float,
     generator: torch.Generator,
-    tilted_share: float = 0.25,
+    tilted_share: float,
     partial_chance: float = 0.55,
 ) -> Batch:
     """The truth is on the scale of the camera's exposure data. A room has no sun: all its lights stay in its `sky`.

@@ -22,12 +22,15 @@ from luxpano.lighting.training.scene_losses import scene_losses
 from luxpano.lighting.training.scene_photos import photo_and_truth
 from luxpano.lighting.training.scene_variation import mix_pairs, vary_scene
 
+TILTED_SHARE = 0.18
+
 
 class SceneRecipe(LoopSettings):
-    """A step takes `batch_size` simulated scenes, and as many real ones, of which half are rooms."""
+    """A step takes `batch_size` simulated scenes, and `real_batch_size` real ones, of which half are rooms."""
 
+    real_batch_size: int = Field(4, ge=4, multiple_of=4)
     encoder_lr_share: float = Field(0.3, ge=0)
-    rendered_share: float = Field(0.25, ge=0, le=1)  # of the simulated scenes; the others are skies
+    enclosure_share: float = Field(0.67, ge=0, le=1)  # of the simulated scenes; the others are open skies
     processed_share: float = Field(0.6, ge=0, le=1)
     dropout: float = Field(0.25, ge=0, lt=1)
 
@@ -35,7 +38,7 @@ class SceneRecipe(LoopSettings):
 @dataclass(frozen=True)
 class SceneResources:
     start: Path  # a Daylight or SceneLight checkpoint, which also sets the network's size
-    real: Shards  # at twice the network's size, so that they clip before they shrink, as users' photos do
+    real: Shards
 
 
 class SceneTask(Task):
@@ -66,32 +69,31 @@ class SceneTask(Task):
         return self
 
     def draw_weights(self, training: Shards) -> np.ndarray:
-        rooms = self.recipe.rendered_share
-        return training.shares_to_weights("indoor", {True: rooms, False: 1 - rooms})
+        share = self.recipe.enclosure_share
+        return training.shares_to_weights("origin", {"enclosure": share, "sky": 1 - share})
 
     def parameter_rates(self) -> list[tuple[list[nn.Parameter], float]]:
         return self.network.parameter_rates(self.recipe.encoder_lr_share)
 
     def make_batch(self, rows: Batch, generator: torch.Generator) -> Batch:
-        simulated = vary_scene(rows["hdr"], generator), rows["indoor"]
-        halves = [self.photographed(*scenes, generator) for scenes in (self._real(rows, generator), simulated)]
-        batch = {key: torch.cat([half[key] for half in halves]) for key in halves[0]}
+        real, is_room = self._real(generator)
+        hdr, indoor = torch.cat([real, vary_scene(rows["hdr"], generator)]), torch.cat([is_room, rows["indoor"]])
+        # A photo's place in the batch decides whether it is compressed or tilted.
+        order = uniform(hdr, 0, 1, generator).flatten().argsort()
+        width, processed = 2 * self.network.settings.sphere_height, self.recipe.processed_share
+        batch = photo_and_truth(hdr[order], indoor[order], self.camera, width, processed, generator, TILTED_SHARE)
         chances = uniform(batch["sky"], 0, 1, generator, POOLED_PER_WIDTH * self.network.settings.width).flatten(1)
         dropout = self.recipe.dropout * self.training
         return batch | {"kept": (chances >= dropout) / (1 - dropout)}
 
-    def _real(self, rows: Batch, generator: torch.Generator) -> tuple[Tensor, Tensor]:
+    def _real(self, generator: torch.Generator) -> tuple[Tensor, Tensor]:
         split = "train" if self.training else "val"
         scenes, rooms = self.get_buffer(f"real_{split}"), self.room_counts[split]
-        scene_draws, order_draws = uniform(rows["hdr"], 0, 1, generator, 2).flatten(1).T
-        indoor = torch.arange(len(scene_draws), device=scenes.device) % 4 < 2
-        chosen = torch.where(indoor, scene_draws * rooms, rooms + scene_draws * (len(scenes) - rooms)).long()
-        hdr, order = vary_scene(scenes[chosen.clamp_max(len(scenes) - 1)], generator), order_draws.argsort()
-        return (mix_pairs(hdr, indoor, generator) if self.training else hdr)[order], indoor[order]
-
-    def photographed(self, hdr: Tensor, indoor: Tensor, generator: torch.Generator) -> Batch:
-        width = 2 * self.network.settings.sphere_height
-        return photo_and_truth(hdr, indoor, self.camera, width, self.recipe.processed_share, generator)
+        draws = torch.rand(self.recipe.real_batch_size, generator=generator, device=scenes.device)
+        indoor = torch.arange(len(draws), device=scenes.device) % 4 < 2
+        chosen = torch.where(indoor, draws * rooms, rooms + draws * (len(scenes) - rooms)).long()
+        hdr = vary_scene(scenes[chosen.clamp_max(len(scenes) - 1)], generator)
+        return mix_pairs(hdr, indoor, generator) if self.training else hdr, indoor
 
     def forward(self, batch: Batch) -> Batch:
         photo = Evidence(*(batch[layer] for layer in Evidence._fields))
