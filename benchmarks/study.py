@@ -39,15 +39,14 @@ def run_piece(piece, folder, scale):
     name = f"{scale}-{piece}"
     settings = [f"scale={scale}", f"data.benchmark='{folder.resolve()}'"]
     settings += [f"sky_study.only=[{piece}]"] * (stage == "sky_report")
-    command = [sys.executable, "-m", "dvc", "exp", "run", "--temp", "--name", name, stage]
+    # Without --force, DVC restores stages from its run cache, and fails if the committed outputs were never cached.
+    command = [sys.executable, "-m", "dvc", "exp", "run", "--temp", "--force", "--name", name, stage]
     command += [part for setting in settings for part in ("-S", setting)]
-    head = git("rev-parse", "HEAD").decode().strip()
-    experiment = f"refs/exps/{head[:2]}/{head[2:]}/{name}"
-    git("update-ref", "-d", experiment)  # DVC's own --force would also repeat the stages that pieces share
     if subprocess.call(command, cwd=ROOT, env={"LUXPANO_SCRATCH": str(ROOT / ".scratch")} | os.environ):
         sys.exit(f"The piece {piece} stopped; run it again to go on")
+    head = git("rev-parse", "HEAD").decode().strip()
     with atomic_folder(ROOT / "metrics/study" / piece) as output:
-        archive = git("archive", experiment, *kept.values())
+        archive = git("archive", f"refs/exps/{head[:2]}/{head[2:]}/{name}", *kept.values())
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             for member in (member for member in files if member.isfile()):
                 short, source = next(pair for pair in kept.items() if Path(member.name).is_relative_to(pair[1]))
