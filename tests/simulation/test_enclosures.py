@@ -48,3 +48,9 @@ def test_every_place_is_lit_everywhere_and_differs_by_seed(kind):
     first, *others = (generate_enclosure(kind, detail, np.random.default_rng(seed)) for seed in range(12))
     assert all(pixels.min() > 0 and pixels.mean() == pytest.approx(1, rel=1e-3) for pixels in others)
     assert not np.allclose(first, others[0], rtol=0.1)
+
+
+def test_a_canopy_without_a_gap_is_drawn_again(monkeypatch):
+    canopies = iter([CLOSED, ROOFLESS])
+    monkeypatch.setattr("luxpano.simulation.enclosures.openings.leaves", lambda *_: next(canopies))
+    assert generate_enclosure("wood", BLACK, np.random.default_rng(0)).min() > 0

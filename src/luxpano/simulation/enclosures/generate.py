@@ -67,6 +67,8 @@ def generate_enclosure(kind: str, detail: np.ndarray, rng: np.random.Generator) 
     eye_m = np.append(size_m[:2] * rng.uniform(0.2, 0.8, 2), rng.uniform(1.1, 1.7))
     shell = Shell(-eye_m.astype(np.float32), (size_m - eye_m).astype(np.float32))
     openness, lamps = _furnished(kind, shell, height, rng)
+    if not lamps and not openness.any():
+        return generate_enclosure(kind, detail, rng)
     points_m, faces = shell.seen(height)
     normals, albedo = INWARD_NORMALS[faces], _albedo(place, faces, detail, rng)
 
