@@ -38,7 +38,7 @@ FAULTS = {
     "f/11 and f/4": (PLAIN, MIXED),
     "all four": (replace(PLAIN, rounded_times=True, clip_level=13600, manual_lens=True), MIXED),
 }
-LUXPANO = [sys.executable, "-m", "luxpano", "merge"]
+LUXPANO = [sys.executable, "-m", "luxpano", "merge", "--force"]  # the peers write to the same file
 PEERS = Path(__file__).with_name("merge_peers.py")
 REPEATS = 3
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+import yaml
 from torch.utils.flop_counter import FlopCounterMode
 
 from luxpano.core.settings import overlay
@@ -22,6 +23,10 @@ from luxpano.learning.sampling import RowSampler
 from luxpano.learning.shards import Shards, write_shards
 from luxpano.learning.step import Stepper
 from luxpano.learning.variants import plan_variant
+from luxpano.lighting.shipped import SHIPPED_WEIGHTS
+from luxpano.lighting.training.scene_data import SceneDataSettings, write_scene_data
+from luxpano.lighting.training.scene_task import SceneRecipe, SceneResources, SceneTask
+from luxpano.scenes.scene import folder_scenes
 from luxpano.sky.models.catalogue import SKY_TASKS
 from stages.common import read_params
 
@@ -51,6 +56,18 @@ def daylight(folder):
     return sky_task(folder, shipped["data"]["height"], shipped["train"])
 
 
+def scene_light(folder):
+    """The shipped recipe, on the sample's panoramas."""
+    recipe = yaml.safe_load(Path("recipes/shipped/params.yaml").read_bytes())
+    few = SceneDataSettings(**dict.fromkeys(recipe["data"], 16) | {"height": recipe["data"]["height"]})
+    write_scene_data(folder, folder_scenes(Path("data/sample")), few)
+    real = Shards.open(folder / "real")
+    for path in (folder / "simulated").iterdir():
+        path.rename(folder / path.name)
+    settings = SceneRecipe(**recipe["train"])
+    return SceneTask(settings, SceneResources(SHIPPED_WEIGHTS, real)), settings
+
+
 def fixup_unet(folder):
     """The luminance task at 64x128. A step takes as long on noise as on rooms."""
     panoramas = np.random.default_rng(0).lognormal(4, 1.5, (64, 3, 64, 128)).astype(np.float32)
@@ -64,7 +81,7 @@ def fixup_unet(folder):
     return task, task.settings
 
 
-MODELS = {"shin": shin, "shin_quick": shin_quick, "daylight": daylight, "fixup_unet": fixup_unet}
+MODELS = {model.__name__: model for model in (shin, shin_quick, daylight, scene_light, fixup_unet)}
 
 
 def time_steps(build, execution, steps):
