@@ -125,7 +125,7 @@ def bracket(arguments, folder):
 
 def speed(arguments, folder):
     command = [sys.executable, "-m", "luxpano", "estimate", arguments.bracket / "IMG_6964.JPG"]
-    print("21 MP to EXR:", time_program([*command, "-o", folder / "a.exr"], repeats=2))
+    print("21 MP to EXR:", time_program([*command, "-o", folder / "estimate.exr"], repeats=2))
 
 
 def main():

@@ -19,7 +19,7 @@ from luxpano.learning.checkpoints import load_checkpoint, save_checkpoint
 from luxpano.learning.shards import Shards
 from luxpano.learning.variants import WEIGHTS_NAME, Variant, fit_variant, train_variants
 from luxpano.lighting.model.scene_light import SceneLight
-from luxpano.lighting.training.scene_calibration import calibration_notes
+from luxpano.lighting.training.scene_calibration import brighten_lights, calibration_notes
 from luxpano.lighting.training.scene_data import SceneDataSettings, write_scene_data
 from luxpano.lighting.training.scene_task import SceneRecipe, SceneResources, SceneTask
 from luxpano.scenes.benchmark import benchmark_scenes
@@ -36,6 +36,7 @@ class Recipe(Settings):
     output: Path
     data: SceneDataSettings
     train: SceneRecipe
+    light_margin_stops: float = Field(0.0, ge=-2, le=2)
     calibration_photos: int = Field(ge=2)  # of each real validation scene
 
 
@@ -65,6 +66,7 @@ def main() -> None:
     digest = scratch_key(key, content_digest(resources.start))
     train_variants({"scene_light": Variant(SceneTask, recipe.train)}, fit, digest, scratch, scratch / "latest")
     trained = load_checkpoint(scratch / "latest/scene_light" / WEIGHTS_NAME, [SceneLight])
+    brighten_lights(trained.network, recipe.light_margin_stops)
     notes = calibration_notes(trained.network, real.where(split="val"), validation, recipe.calibration_photos)
     names = {"panoramas": real.where(split="train").column("name").tolist()}
     save_checkpoint(

@@ -12,6 +12,7 @@ stages:
       - benchmark
       - data
       - train
+      - light_margin_stops
       - calibration_photos
     outs:
       - ${output}

@@ -7,4 +7,5 @@ start: ../../src/luxpano/lighting/weights/scene_light.safetensors # or what stag
 output: build
 data: {height: 256, generated_train: 2400, generated_val: 100, enclosures_train: 3600, enclosures_val: 100}
 train: {steps: 7000, batch_size: 12, real_batch_size: 4, lr: 6.0e-4, weight_decay: 0.05, max_gradient_norm: 2, validations: 4}
+light_margin_stops: 0.3 # added to clipped lights after training, since they read low in scenes that it has not seen
 calibration_photos: 32

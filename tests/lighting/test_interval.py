@@ -14,13 +14,15 @@ def photos(seed, count=3000):
     }
     hidden_stops = 1.5 * risks["clipped_share"] * np.abs(random.normal(size=count))
     errors_stops = random.normal(0, 0.6, count) + hidden_stops
-    fixed = {"recorded": 1e-3, "illuminance": 1.0, "scene": np.arange(count) % 100}
+    fixed = {"recorded": 1e-3, "illuminance": 1.0, "scene": np.arange(count) % 100, "real": True}
     return pd.DataFrame(risks | fixed | {"true_over_estimate": 2**errors_stops})
 
 
 def test_the_fit_finds_the_cause_and_its_side_and_covers_nine_new_photos_in_ten():
     weights = fit_weights(photos(0))
-    assert weights["above"]["clipped_share"] > 3 > 1.5 > weights["below"]["clipped_share"]
+    # Two of the risks tell of clipping. Where three quarters of the light is clipped, they are 0.75 and 2.
+    above, below = (0.75 * weights[s]["clipped_share"] + 2 * weights[s]["clipped_stops"] for s in ("above", "below"))
+    assert above > 2.25 > 1.125 > below
     assert weights["above"]["unseen_share"] < 0.7
     assert summarise(with_bounds(photos(1), weights))["coverage"] == pytest.approx(0.9, abs=0.025)
 

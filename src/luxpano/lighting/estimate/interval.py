@@ -12,7 +12,7 @@ COVERAGE = 0.9
 SIDES = {"below": -1, "above": 1}
 # What `models.recovery.on_plane` reports. The first two come from not knowing the camera's tone curve.
 TONE_CURVE_RISKS = ("constant", "shadow_stops")
-RISKS = (*TONE_CURVE_RISKS, "any_hidden", "clipped_share", "recovered_stops", "unseen_share")
+RISKS = (*TONE_CURVE_RISKS, "any_hidden", "clipped_share", "clipped_stops", "recovered_stops", "unseen_share")
 # Assumed, not fitted: nine cameras in ten put mid-grey within this of where their exposure data says.
 EXPOSURE_DATA_STOPS = 0.5
 TRACE_SHARE = 0.02  # a few clipped or unseen pixels are enough to hide a lamp or the sun
@@ -21,7 +21,9 @@ TRACE_SHARE = 0.02  # a few clipped or unseen pixels are enough to hide a lamp o
 def reach_stops(weights: Mapping[str, float], risks: Mapping[str, Any], scale_stops: float) -> np.ndarray:
     """How far one side of the interval reaches. Each risk adds to its square; `scale_stops` is the scale's own part."""
     hidden = risks["clipped_share"] + risks["unseen_share"]
-    values = {"constant": 1.0, "any_hidden": hidden / (hidden + TRACE_SHARE), **risks}
+    # How far all the light exceeds that of the unclipped pixels, the only part that was measured.
+    clipped_stops = -np.log2(np.maximum(1 - risks["clipped_share"], 2**-8))
+    values = {"constant": 1.0, "clipped_stops": clipped_stops, "any_hidden": hidden / (hidden + TRACE_SHARE), **risks}
     return np.sqrt(scale_stops**2 + sum(weight * np.maximum(values[risk], 0) for risk, weight in weights.items()))
 
 
@@ -35,5 +37,5 @@ def bounds(weights: Weights, risks: Mapping[str, Any], scale_stops: float) -> tu
 
 def with_known_curve(weights: Weights) -> Weights:
     """The fit lets the curve's terms cover hidden lights too. Without them, each risk reaches as far up as down."""
-    below = {risk: weights["below"][risk] for risk in RISKS if risk not in TONE_CURVE_RISKS}
+    below = {risk: weight for risk, weight in weights["below"].items() if risk not in TONE_CURVE_RISKS}
     return {"below": below, "above": {risk: max(weight, weights["above"][risk]) for risk, weight in below.items()}}

@@ -17,17 +17,19 @@ from luxpano.lighting.model.recovery import Recovery, on_plane, plane_weights_sr
 FORWARD = (0.0, 1.0, 0.0)
 # Keeps each cause of error in play when a few validation scenes happen not to show it.
 LEAST_STOPS = 0.2
+# Simulated cameras seldom overexpose as far as people do, so the fit would trust a nearly white photo too much.
+LEAST_STOPS_FOR_CLIPPING = 0.4
 SCENES_OF_DOUBT = 2
 
 
 def interval_notes(photos: pd.DataFrame) -> dict[str, Any]:
-    """Notes for the checkpoint. With several scenes, each is checked against an interval fitted to the others."""
+    """Notes for the checkpoint. With several scenes, each real one is checked against an interval fitted to the others."""
     deviation_stops = EXPOSURE_DATA_STOPS / NormalDist().inv_cdf((1 + COVERAGE) / 2)
     camera_error = 2 ** np.random.default_rng(0).normal(0, deviation_stops, len(photos))
     photos = photos.assign(true_over_estimate=camera_error * photos["true"].clip(1e-12) / photos["illuminance"])
     parts = [
         with_bounds(own, fit_weights(photos.drop(own.index) if len(own) < len(photos) else photos))
-        for _, own in photos.groupby("scene")
+        for _, own in photos[photos["real"]].groupby("scene")
     ]
     return {"interval": fit_weights(photos), "interval_check": summarise(pd.concat(parts))}
 
@@ -43,7 +45,7 @@ def estimates_beside_truth(recovery: Recovery, *truths: Tensor) -> pd.DataFrame:
 
 def fit_weights(photos: pd.DataFrame) -> Weights:
     """Quantile regression. A few scenes understate the tails of new ones, so the tails are fitted a little thinner."""
-    risks, scenes = _arrays(photos), photos["scene"].nunique()
+    risks, scenes = _arrays(photos), photos.loc[photos["real"], "scene"].nunique()
     errors_stops = np.log2(risks["true_over_estimate"])
     tail = (1 - COVERAGE) / 2 * scenes / (scenes + SCENES_OF_DOUBT)
 
@@ -54,7 +56,8 @@ def fit_weights(photos: pd.DataFrame) -> Weights:
         excess = direction * errors_stops - reach_stops(named(roots), risks, EXPOSURE_DATA_STOPS)
         return float(np.mean(np.maximum(excess, 0) - tail * excess))
 
-    start, limits = np.full(len(RISKS), 0.5), [(LEAST_STOPS, 10)] * len(RISKS)
+    start = np.full(len(RISKS), 0.5)
+    limits = [(LEAST_STOPS_FOR_CLIPPING if risk == "clipped_stops" else LEAST_STOPS, 10) for risk in RISKS]
     return {
         side: named(minimize(pinball_loss, start, (sign,), "SLSQP", bounds=limits, tol=1e-9).x)
         for side, sign in SIDES.items()

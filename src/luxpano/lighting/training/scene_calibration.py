@@ -35,13 +35,20 @@ SURE = 0.9
 
 
 @torch.no_grad()
+def brighten_lights(network: SceneLight, stops: float) -> None:
+    """The first two outputs of the level head are the logarithms of the gains on the added lights."""
+    network.get_parameter("level_head.2.bias")[:2] += stops * np.log(2)
+
+
+@torch.no_grad()
 def calibration_notes(network: SceneLight, real: Shards, simulated: Shards, photos_per_scene: int) -> dict[str, Any]:
-    """The interval is fitted to real scenes alone. Few answers are wrong, so the confidence takes all."""
+    """Real scenes are too few to tell the causes of error apart, so simulated ones join both fits."""
     network = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     generator, camera = torch.Generator().manual_seed(0), ProcessedCamera(filmic_share=FILMIC_SHARE)
     estimates = [
-        _estimates(network, hdr, indoor, camera, generator).assign(scene=name)
-        for name, hdr, indoor in _photo_batches(real, photos_per_scene, generator)
+        _estimates(network, hdr, indoor, camera, generator).assign(scene=name, real=scenes is real)
+        for scenes, count in ((real, photos_per_scene), (simulated, PHOTOS_AT_ONCE))
+        for name, hdr, indoor in _photo_batches(scenes, count, generator)
     ]
     answers = [
         _answers(network, hdr, indoor, camera, generator).assign(scene=name, real=scenes is real)
