@@ -23,7 +23,7 @@ SCENES_OF_DOUBT = 2
 
 
 def interval_notes(photos: pd.DataFrame) -> dict[str, Any]:
-    """Notes for the checkpoint. With several scenes, each real one is checked against an interval fitted to the others."""
+    """Notes for the checkpoint. Each real scene is checked against an interval fitted to all the others."""
     deviation_stops = EXPOSURE_DATA_STOPS / NormalDist().inv_cdf((1 + COVERAGE) / 2)
     camera_error = 2 ** np.random.default_rng(0).normal(0, deviation_stops, len(photos))
     photos = photos.assign(true_over_estimate=camera_error * photos["true"].clip(1e-12) / photos["illuminance"])
