@@ -9,11 +9,11 @@ from luxpano.learning.task import Batch
 from luxpano.lighting.model.restoration import Evidence, Light
 from luxpano.lighting.training.daylight_task import WELL_EXPOSED_LINEAR, sun_losses
 
-WEIGHTS = {"pixels": 0.75, "lights": 0.15, "patches": 1.5, "planes": 3, "position": 0.15, "strength": 0.4}
+WEIGHTS = {"pixels": 0.75, "lights": 0.15, "patches": 1.5, "planes": 3, "strength": 0.4}
 PATCHES_ACROSS = 16
 
 
-def scene_losses(light: Light, photo: Evidence, batch: Batch) -> Batch:
+def scene_losses(light: Light, photo: Evidence, batch: Batch, lambda_position: float) -> Batch:
     """Each with its weight applied."""
     restored = light.restored(photo)
     layers = restored, batch["sky"], photo.linear, photo.weights()[:, :1], photo.valid
@@ -31,7 +31,8 @@ def scene_losses(light: Light, photo: Evidence, batch: Batch) -> Batch:
         "surround": _surround_loss(light.log_surround + (photo_mean.flatten() + 1e-9).log(), batch["unseen"], valid),
         **sun_losses(light, (restored * scale).detach(), batch),
     }
-    return {name: WEIGHTS.get(name, 1) * loss for name, loss in losses.items()}
+    loss_weights = WEIGHTS | {"position": lambda_position}
+    return {name: loss_weights.get(name, 1) * loss for name, loss in losses.items()}
 
 
 def _light_losses(found: Tensor, truth: Tensor, clipped: Tensor, valid: Tensor) -> Batch:

@@ -22,8 +22,6 @@ from luxpano.lighting.training.scene_losses import scene_losses
 from luxpano.lighting.training.scene_photos import photo_and_truth
 from luxpano.lighting.training.scene_variation import mix_pairs, vary_scene
 
-TILTED_SHARE = 0.18
-
 
 class SceneRecipe(LoopSettings):
     """A step takes `batch_size` simulated scenes, and `real_batch_size` real ones, of which half are rooms."""
@@ -32,6 +30,8 @@ class SceneRecipe(LoopSettings):
     encoder_lr_share: float = Field(0.3, ge=0)
     enclosure_share: float = Field(0.67, ge=0, le=1)  # of the simulated scenes; the others are open skies
     processed_share: float = Field(0.6, ge=0, le=1)
+    tilted_share: float = Field(0.18, ge=0, le=1)  # about half of these become fisheyes or ordinary views
+    lambda_position: float = Field(0.15, ge=0)  # of the loss on the sun's place
     dropout: float = Field(0.25, ge=0, lt=1)
 
 
@@ -80,8 +80,10 @@ class SceneTask(Task):
         hdr, indoor = torch.cat([real, vary_scene(rows["hdr"], generator)]), torch.cat([is_room, rows["indoor"]])
         # A photo's place in the batch decides whether it is compressed or tilted.
         order = uniform(hdr, 0, 1, generator).flatten().argsort()
-        width, processed = 2 * self.network.settings.sphere_height, self.recipe.processed_share
-        batch = photo_and_truth(hdr[order], indoor[order], self.camera, width, processed, generator, TILTED_SHARE)
+        width, recipe = 2 * self.network.settings.sphere_height, self.recipe
+        batch = photo_and_truth(
+            hdr[order], indoor[order], self.camera, width, recipe.processed_share, generator, recipe.tilted_share
+        )
         chances = uniform(batch["sky"], 0, 1, generator, POOLED_PER_WIDTH * self.network.settings.width).flatten(1)
         dropout = self.recipe.dropout * self.training
         return batch | {"kept": (chances >= dropout) / (1 - dropout)}
@@ -99,5 +101,5 @@ class SceneTask(Task):
         photo = Evidence(*(batch[layer] for layer in Evidence._fields))
         light = self.network(photo, batch["kept"])
         with full_precision(photo.linear):
-            losses = scene_losses(light, photo, batch)
+            losses = scene_losses(light, photo, batch, self.recipe.lambda_position)
         return {"loss": torch.stack(list(losses.values())).sum(), **losses}
