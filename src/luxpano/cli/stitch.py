@@ -16,6 +16,7 @@ from luxpano.cli.options import (
     with_options,
 )
 from luxpano.cli.printing import image_facts, show
+from luxpano.core.limits import keep_freed_memory
 
 if TYPE_CHECKING:
     from luxpano.api.stitch import StitchedCard
@@ -41,6 +42,7 @@ def stitch(
     **options: Any,
 ) -> None:
     """Stitch views or a 360 camera's frames to a panorama, or a whole card to a folder of them."""
+    keep_freed_memory()
     result = luxpano.stitch(views, output, **options)
     if isinstance(result, luxpano.HdrImage):
         _show_panorama(result, output, as_json)

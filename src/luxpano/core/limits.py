@@ -1,5 +1,7 @@
 """How large an image may be, and how to work through a large one in little memory."""
 
+import ctypes
+import platform
 from collections.abc import Iterator
 
 from luxpano.core.errors import InputError
@@ -24,3 +26,11 @@ def row_bands(height: int, width: int, multiple: int = 1) -> Iterator[slice]:
     """Runs of rows small enough for the processor's cache. Each starts at a multiple of `multiple`."""
     rows = max(1, BAND_PIXELS // (width * multiple)) * multiple
     return (slice(start, min(start + rows, height)) for start in range(0, height, rows))
+
+
+def keep_freed_memory() -> None:
+    """glibc hands each large array back to the system, and the next one then faults every page in again."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt, trim_threshold, mmap_max = ctypes.CDLL("libc.so.6").mallopt, -1, -4
+        mallopt(mmap_max, 0)
+        mallopt(trim_threshold, 2**31 - 1)

@@ -1,14 +1,13 @@
 """One optimisation step, and the means by which it is made fast on each kind of device."""
 
-import ctypes
 import math
-import platform
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from luxpano.core.errors import warn
+from luxpano.core.limits import keep_freed_memory
 from luxpano.learning.processes import rank, world_size
 from luxpano.learning.task import Batch, LoopSettings, Task
 
@@ -22,14 +21,6 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.cpu._is_avx512_bf16_supported()
-
-
-def keep_freed_memory() -> None:
-    """glibc hands each large tensor back to the system, and the next step then faults every page in again."""
-    if platform.libc_ver()[0] == "glibc":
-        mallopt, trim_threshold, mmap_max = ctypes.CDLL("libc.so.6").mallopt, -1, -4
-        mallopt(mmap_max, 0)
-        mallopt(trim_threshold, 2**31 - 1)
 
 
 def rate_factor(settings: LoopSettings, step: int) -> float:
