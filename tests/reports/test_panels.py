@@ -1,7 +1,9 @@
+from itertools import pairwise
+
 import numpy as np
 from PIL import Image
 
-from luxpano.reports.panels import DPI, PAGE_WIDTH_IN, picture_grid, save_figures
+from luxpano.reports.panels import DPI, PAGE_WIDTH_IN, paper_style, picture_grid, save_figures
 
 
 def test_figures_are_page_wide_and_the_same_bytes_each_time(tmp_path):
@@ -15,3 +17,12 @@ def test_figures_are_page_wide_and_the_same_bytes_each_time(tmp_path):
     picture = Image.open(tmp_path / "png-a/grid.png")
     assert picture.width == PAGE_WIDTH_IN * DPI
     assert picture.getpixel((picture.width // 2, picture.height // 2)) == (255, 0, 0)
+
+
+def test_long_headings_do_not_run_into_each_other():
+    with paper_style():
+        headings = ["fouriesburg_mountain_midday", "wasteland_clouds_puresky"] * 2
+        figure, axes = picture_grid("skies", headings, [("row", [np.zeros((8, 32, 3))] * 4, None)])
+        figure.draw_without_rendering()
+        boxes = [axis.title.get_window_extent() for axis in axes[0]]
+    assert all(left.x1 < right.x0 for left, right in pairwise(boxes))

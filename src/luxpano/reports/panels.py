@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from luxpano.core.files import atomic_file, atomic_folder
 
 DPI = 140
 COLUMN_WIDTH_IN, PAGE_WIDTH_IN = 3.4, 7.0
+LETTERS_PER_IN = 16
 # Fonts are embedded whole, as publishers ask. PDFs are not compressed, for the reason that `_png` gives.
 STYLE: Any = {"font.size": 7, "axes.titlesize": 7, "figure.titlesize": 8, "pdf.fonttype": 42, "pdf.compression": 0}
 
@@ -55,8 +57,12 @@ def picture_grid(title: str, headings: Sequence[str], rows: Sequence[GridRow]) -
         if legend:
             bar = figure.colorbar(shown, line[-1].inset_axes((1.04, 0, 0.04, 1)), ticks=legend.ticks, format="%g")
             bar.set_label(legend.label)
+    letters = round(LETTERS_PER_IN * panel_width_in)
     for axis, heading in zip(axes[0], headings, strict=True):
-        axis.set_title(heading, parse_math=False)
+        lines = [
+            line if len(line) <= letters else fill(line.replace("_", " "), letters) for line in heading.split("\n")
+        ]
+        axis.set_title("\n".join(lines), parse_math=False)
     return figure, axes
 
 
