@@ -26,7 +26,7 @@ TO_CAMERA = (0.0, -1.0, 0.0)
 
 def sphere_stops(prediction: Tensor, reference: Tensor, ldr: Tensor) -> Tensor:
     """The relighting error for rooms: planes face every way, and the whole panorama lights them."""
-    index = torch.arange(PLANES)
+    index = torch.arange(PLANES, device=prediction.device)
     up, azimuth = 1 - 2 * (index + 0.5) / PLANES, index * math.pi * (3 - math.sqrt(5)) + math.pi
     normals = torch.stack([(1 - up**2).sqrt() * azimuth.sin(), (1 - up**2).sqrt() * azimuth.cos(), up])
     maps = torch.stack([prediction * alignment_gain(prediction, reference, ldr), reference])
