@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 from pydantic import Field
@@ -13,8 +13,6 @@ from luxpano.core.errors import InputError, plain_messages
 from luxpano.core.files import existing_file
 from luxpano.core.parallel import workers
 from luxpano.core.settings import Settings, overlay
-
-Parsed = TypeVar("Parsed", bound=Settings)
 
 PARAMS = Path("params.yaml")
 # DVC watches these. Any other top-level section would be ignored, or would act without DVC's noticing.
@@ -63,7 +61,7 @@ def section_values(name: str) -> dict[str, Any]:
     return overlay(of_scale, {key: value for key, value in top.items() if value is not None or key not in of_scale})
 
 
-def section(name: str, kind: type[Parsed]) -> Parsed:
+def section[Parsed: Settings](name: str, kind: type[Parsed]) -> Parsed:
     return kind.parse(section_values(name), f"{PARAMS}: {name}")
 
 

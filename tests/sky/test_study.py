@@ -31,7 +31,7 @@ def test_every_variant_takes_a_step(row, sky_data, sky_resources, tmp_path):
     torch.manual_seed(0)
     trained = fit_variant(sky_data, sky_data, run, tmp_path, row, sky_resources)
     assert 0 < trained.history[-1]["val_loss"] < float("inf")
-    assert not all(map(torch.equal, before.parameters(), trained.network.parameters()))
+    assert not all(map(torch.equal, before.parameters(), trained.network.parameters(), strict=True))
 
 
 @pytest.mark.parametrize("row", TABLES["ablation_losses"])

@@ -5,14 +5,12 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from functools import cache, wraps
-from typing import Any, TypeVar, Unpack, cast, get_args, get_origin, get_type_hints
+from typing import Any, Unpack, cast, get_args, get_origin, get_type_hints
 
 from luxpano.core.errors import InputError
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def checked(function: Function) -> Function:
+def checked[Function: Callable[..., Any]](function: Function) -> Function:
     """Values that say the same in another type, such as 50.0 for 50 or an array for a tuple, are converted."""
 
     @wraps(function)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack
 
 import numpy as np
 
@@ -32,8 +32,8 @@ if TYPE_CHECKING:
     from luxpano.capture.profile import Profile
     from luxpano.reports.survey.frame import SurveyTable
 
-Numbers = list | tuple | np.ndarray
-Regions = Numbers | dict | None
+Numbers: TypeAlias = list | tuple | np.ndarray
+Regions: TypeAlias = Numbers | dict | None
 
 
 @dataclass(frozen=True)

@@ -41,5 +41,5 @@ def tonemap(
 def _number(name: str, value: float) -> float:
     try:
         return float(np.asarray(value).item())
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{name}={value!r:.60}: is not a number; give one, as in bias=0.8") from None

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from luxpano.capture.profile import Profile
 
 
-def calibrated(image: HdrImage, profile: "PathLike | Profile | None", name: str) -> HdrImage:
+def calibrated(image: HdrImage, profile: PathLike | Profile | None, name: str) -> HdrImage:
     """A camera profile gives the scale, and the lens if it has one."""
     if profile is None:
         return image

@@ -40,7 +40,7 @@ class Campaign:
     nd_gains: tuple[float, ...] = ()
 
     @classmethod
-    def open(cls, root: Path, scratch: Path) -> "Campaign":
+    def open(cls, root: Path, scratch: Path) -> Campaign:
         if not (root / "calibration").is_dir():
             raise InputError(f"{root}: has no calibration folder; lay it out as docs/capture.md describes")
         campaign = cls(root.absolute(), scratch.absolute(), code_digest("luxpano.capture.campaign_scenes"))

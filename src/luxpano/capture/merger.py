@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Merger:
-    profile: "Profile | None" = None
+    profile: Profile | None = None
     mapping: str | None = None
     fov_deg: float | None = None
     align: bool = True

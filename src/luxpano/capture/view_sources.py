@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
@@ -25,7 +26,7 @@ from luxpano.images.image import HdrImage
 from luxpano.images.photos import as_photo
 from luxpano.images.results import AS_IMAGES
 
-Sources = HdrSource | Sequence[HdrSource]
+Sources: TypeAlias = HdrSource | Sequence[HdrSource]
 Response = list[float] | None
 
 

@@ -43,7 +43,7 @@ def estimate(
     show(result.summary(), as_json, _text(result))
 
 
-def _text(result: "Estimate") -> str:
+def _text(result: Estimate) -> str:
     low, high = result.interval_factors
     if result.interval_lx is None:
         level = (

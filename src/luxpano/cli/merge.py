@@ -45,7 +45,7 @@ def merge(
         _show_card(result, as_json)
 
 
-def _show_image(image: "HdrImage", output: str, as_json: bool) -> None:
+def _show_image(image: HdrImage, output: str, as_json: bool) -> None:
     facts = image_facts(image, output)
     count = len(facts["frames"])
     lines = [
@@ -65,7 +65,7 @@ def _show_image(image: "HdrImage", output: str, as_json: bool) -> None:
     show(facts, as_json, "\n".join(lines))
 
 
-def _scale_text(image: "HdrImage") -> str:
+def _scale_text(image: HdrImage) -> str:
     if image.scale_source:
         return f"cd/m2, from {image.scale_source}"
     if image.record.withheld("level"):
@@ -73,7 +73,7 @@ def _scale_text(image: "HdrImage") -> str:
     return "relative; cd/m2 needs the time, aperture and ISO of every frame (--times, --f-number, --iso)"
 
 
-def _show_card(merged: "MergedCard", as_json: bool) -> None:
+def _show_card(merged: MergedCard, as_json: bool) -> None:
     from luxpano.capture.frames.grouping import describe_grouping
 
     scenes = [

@@ -5,13 +5,11 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
 
 from luxpano.core.errors import InputError
-
-Command = TypeVar("Command", bound=Callable[..., None])
 
 
 def option(
@@ -31,7 +29,7 @@ def option(
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, info])
 
 
-def with_options(*options: inspect.Parameter) -> Callable[[Command], Command]:
+def with_options[Command: Callable[..., None]](*options: inspect.Parameter) -> Callable[[Command], Command]:
     """Add these options and --json to a command, which takes the first as `**options`. Those not given are left out."""
 
     def decorate(command: Any) -> Any:
@@ -63,7 +61,7 @@ def fractions(text: str, flag: str, _form: object) -> list[float]:
     """A list such as "1/250, 0.5, 2"."""
     try:
         return [float(Fraction(part) if "/" in part else part) for part in text.split(",")]
-    except (ValueError, ZeroDivisionError, OverflowError):
+    except ValueError, ZeroDivisionError, OverflowError:
         raise InputError(f"{flag}: cannot read {text!r}; give numbers or fractions with commas between") from None
 
 

@@ -20,7 +20,7 @@ def show(result: Mapping[str, Any], as_json: bool, text: str, failures: Sequence
         raise SystemExit(1)
 
 
-def image_facts(image: "HdrImage", output: object) -> dict[str, Any]:
+def image_facts(image: HdrImage, output: object) -> dict[str, Any]:
     return {
         "output": output,
         "width": image.width,

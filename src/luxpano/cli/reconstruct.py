@@ -49,7 +49,7 @@ def reconstruct(
     show({"photos": records} if isinstance(result, list) else records[0], as_json, text)
 
 
-def _describe(result: "Reconstruction", by_hand: bool) -> str:
+def _describe(result: Reconstruction, by_hand: bool) -> str:
     sun = result.sun
     found = (
         f"sun at azimuth {sun.azimuth_deg:.1f}, elevation {sun.elevation_deg:.1f}, with {sun.share:.0%} of the light"

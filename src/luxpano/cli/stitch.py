@@ -50,7 +50,7 @@ def stitch(
         _show_card(result, as_json)
 
 
-def _show_panorama(panorama: "HdrImage", output: str, as_json: bool) -> None:
+def _show_panorama(panorama: HdrImage, output: str, as_json: bool) -> None:
     facts = image_facts(panorama, output)
     lines = [
         f"{output}: {panorama.width}x{panorama.height} from {len(facts['views'])} views",
@@ -64,7 +64,7 @@ def _show_panorama(panorama: "HdrImage", output: str, as_json: bool) -> None:
     show(facts, as_json, "\n".join(lines))
 
 
-def _show_card(card: "StitchedCard", as_json: bool) -> None:
+def _show_card(card: StitchedCard, as_json: bool) -> None:
     scenes = [{"output": output, "views": views} for output, views in card.outputs.items()]
     lines = [
         f"{output}: {len(views)} views in {views[0].parent}: {', '.join(view.name for view in views)}"

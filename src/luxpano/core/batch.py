@@ -6,18 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Generic, TypeVar
 
 from luxpano.core.errors import InputError, LuxpanoWarning, WriteError, plain_message, warn
 from luxpano.core.outputs import Output
 from luxpano.core.progress import track
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 
 @dataclass(frozen=True)
-class Batch(Generic[Item, Result]):
+class Batch[Item, Result]:
     done: list[tuple[Item, Result]]
     failed: list[tuple[Item, str]]  # each with a line that names the file, the cause and the remedy
 
@@ -26,7 +22,7 @@ class Batch(Generic[Item, Result]):
         return [message for _, message in self.failed]
 
 
-def run_batch(
+def run_batch[Item, Result](
     items: Sequence[Item],
     work: Callable[[Item], Result],
     description: str,
@@ -40,7 +36,7 @@ def run_batch(
     )
 
 
-def write_batch(
+def write_batch[Item](
     items: Sequence[Item], claim: Callable[[Item], Output], work: Callable[[Item, Output], object], description: str
 ) -> Batch[Item, Output]:
     """As `run_batch`, for work that writes one output for each item."""
@@ -74,7 +70,7 @@ def grouped_warnings() -> Iterator[None]:
             warn(first + f" and {len(others)} more" * bool(others) + f": {text}")
 
 
-def _attempt(work: Callable[[Item], Result], item: Item) -> Result | InputError:
+def _attempt[Item, Result](work: Callable[[Item], Result], item: Item) -> Result | InputError:
     try:
         return work(item)
     except WriteError:

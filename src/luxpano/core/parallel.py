@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
 
 from joblib import Parallel, delayed, parallel_config
 
 from luxpano.core.errors import InputError, needs_extra
 from luxpano.core.progress import track
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 SCENES_PER_ROUND = 64
 
 
@@ -33,7 +30,9 @@ def workers(jobs: int, scheduler: str | None = None) -> Iterator[None]:
         yield
 
 
-def map_scenes(function: Callable[[Item], Result], scenes: Sequence[Item], description: str) -> Iterator[Result]:
+def map_scenes[Item, Result](
+    function: Callable[[Item], Result], scenes: Sequence[Item], description: str
+) -> Iterator[Result]:
     """Yield results in order. Work goes out in rounds, so results never pile up ahead of a slow consumer."""
 
     def results() -> Iterator[Result]:

@@ -5,13 +5,11 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sized
 from datetime import timedelta
-from typing import TypeVar
 
-Item = TypeVar("Item")
 LOG_INTERVAL_S = 10.0
 
 
-def track(
+def track[Item](
     items: Iterable[Item], description: str, total: int | None = None, status: Callable[[], str] = str
 ) -> Iterator[Item]:
     """`status` gives a few words on the latest item, such as its loss."""

@@ -42,5 +42,5 @@ def read_stamp(path: Path) -> Stamp | None:
             stream.seek(max(path.stat().st_size - MOST_STAMP_BYTES, 0))
             found = STAMP.search(stream.read())
         return Stamp(**json.loads(found[1])) if found else None
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return None

@@ -177,7 +177,7 @@ class Fisheye(Projection):
     @classmethod
     def inscribed(
         cls, size: int, fov_deg: float = 180.0, mapping: str = "equidistant", rotation: np.ndarray | None = None
-    ) -> "Fisheye":
+    ) -> Fisheye:
         """A square image that its circle just fills."""
         middle = (size - 1) / 2
         return cls(

@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
@@ -18,7 +19,7 @@ RADIANCE_SUFFIXES = (".hdr", ".pic", ".rgbe")
 HDR_SUFFIXES = (".exr", *RADIANCE_SUFFIXES, ".tif", ".tiff")
 LARGEST_HALF = 65504.0
 LARGEST_LOSSY = 60000.0  # DWA's errors take larger values to infinity.
-HdrSource = PathLike | np.ndarray | HdrImage
+HdrSource: TypeAlias = PathLike | np.ndarray | HdrImage
 
 
 def is_hdr_file(path: PathLike) -> bool:

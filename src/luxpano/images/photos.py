@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from PIL import Image
@@ -49,7 +50,7 @@ class Photo:
         return int(np.iinfo(self.codes.dtype).max)
 
 
-PhotoSource = PathLike | np.ndarray | Photo
+PhotoSource: TypeAlias = PathLike | np.ndarray | Photo
 
 
 def read_photo(path: PathLike) -> Photo:

@@ -50,7 +50,7 @@ def tone_map(
     return xp.concatenate(parts) if len(parts) > 1 else parts[0]
 
 
-def random_tone_map(hdr: "torch.Tensor", operator: str, generator: "torch.Generator") -> "torch.Tensor":
+def random_tone_map(hdr: torch.Tensor, operator: str, generator: torch.Generator) -> torch.Tensor:
     """Draw each image's parameters evenly from their ranges, image by image: a batch draws as its members would."""
     xp, names = library_of(hdr), checked_parameters(operator, {})
     draws = xp.stack([xp.rand(len(names), generator=generator, device=generator.device) for _ in hdr])

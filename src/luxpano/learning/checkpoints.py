@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -14,11 +14,10 @@ from luxpano.core.files import PathLike, atomic_file, existing_file, json_text, 
 from luxpano.learning.network import Network
 
 FORMAT_VERSION = 1
-Kind = TypeVar("Kind", bound=Network)
 
 
 @dataclass(frozen=True)
-class Checkpoint(Generic[Kind]):
+class Checkpoint[Kind: Network]:
     network: Kind
     notes: dict[str, Any]
 
@@ -42,7 +41,7 @@ def save_checkpoint(
         partial.write_bytes(save(tensors, {"luxpano": json_text(header)}))
 
 
-def load_checkpoint(path: PathLike, networks: Iterable[type[Kind]]) -> Checkpoint[Kind]:
+def load_checkpoint[Kind: Network](path: PathLike, networks: Iterable[type[Kind]]) -> Checkpoint[Kind]:
     """The network on the CPU, ready to predict. It must be of one of the given kinds."""
     path = existing_file(path)
     try:

@@ -42,7 +42,7 @@ class Task(nn.Module):
     network: Any
 
     @classmethod
-    def shared_start(cls, recipe: Any) -> "tuple[type[Task], LoopSettings] | None":
+    def shared_start(cls, recipe: Any) -> tuple[type[Task], LoopSettings] | None:
         """A task and recipe that give part of the network. It is trained once for all variants that name it."""
         return None
 
@@ -57,7 +57,7 @@ class Task(nn.Module):
         """Each row's chance of being drawn, if they are not all equal."""
         return None
 
-    def pretraining(self) -> "tuple[Task, LoopSettings] | None":
+    def pretraining(self) -> tuple[Task, LoopSettings] | None:
         """A task that trains part of the network first."""
         return None
 

@@ -38,7 +38,7 @@ class Variant:
             task.start_from(load_checkpoint(self.start, [part.task_type.network_type]).network)
         return task
 
-    def part(self) -> "Variant | None":
+    def part(self) -> Variant | None:
         shared = self.task_type.shared_start(self.recipe)
         return Variant(*shared) if shared else None
 

@@ -56,7 +56,7 @@ def luminance_scale(
         return ColourScale(*limits, "linear" if is_linear else "log")
     ends = np.array(
         [np.percentile(lit, [2, 95, 99.9]) for levels in views if len(lit := levels[levels > 0])]
-        or [np.array([1, 1, 10])]
+        or [np.array([1.0, 1.0, 10.0])]
     )
     if is_linear:
         return ColourScale(0.0, _rounded_up(ends[:, 1].max()), "linear")

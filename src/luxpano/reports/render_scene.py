@@ -105,20 +105,17 @@ def _mesh(path: Path, up: str | None, turn: np.ndarray) -> Any:
     with decoding(path, kind.upper()), utf8_name(path) as name:
         mesh = mi.load_dict(description | {"filename": name})
     parameters = mi.traverse(mesh)
-    points = np.array(parameters["vertex_positions"], float).reshape(-1, 3)
+    points = np.array(parameters["positions"], float).reshape(-1, 3)
     if not mesh.face_count() or not 0 < np.ptp(points, axis=0).max() < np.inf:
         raise InputError(f"{path}: holds no surface; export the mesh with its faces")
-    if np.array(parameters["faces"]).max() >= len(points):
+    if np.array(parameters["faces"]).max() >= max(len(points), len(parameters["position_index"])):
         raise InputError(f"{path}: a face names a vertex that is missing; export the mesh again")
     upright = Y_UP_TO_WORLD if (up or ("y" if kind == "obj" else "z")) == "y" else np.eye(3)
     points = points @ upright.T
     low, high = points.min(axis=0), points.max(axis=0)
-    points = (points - [*(low + high)[:2] / 2, low[2]]) * (MESH_SIZE / (high - low).max()) + [0, 0, 1e-3]
-    parameters["vertex_positions"] = (points @ turn.T).astype(np.float32).ravel()
-    if mesh.has_vertex_normals():
-        normals = np.array(parameters["vertex_normals"]).reshape(-1, 3) @ (turn @ upright).T
-        parameters["vertex_normals"] = normals.astype(np.float32).ravel()
-    parameters.update()
+    standing = mi.ScalarTransform4f().translate([0, 0, 1e-3]).scale(float(MESH_SIZE / (high - low).max()))
+    standing = standing.translate([*-(low + high)[:2] / 2, -low[2]])
+    mesh.transform(_transform(turn) @ standing @ _transform(upright))
     return mesh
 
 

@@ -90,7 +90,7 @@ class _Estimate:
             low, high = value - np.hypot(value - low, margin), value + np.hypot(high - value, margin)
         return Cell(value, float(low), float(high), len(self.scenes))
 
-    def minus(self, other: "_Estimate") -> "_Estimate":
+    def minus(self, other: _Estimate) -> _Estimate:
         """Paired by location, and by seed if both have the same seeds."""
         with np.errstate(invalid="ignore"):
             values = self.values - other.values

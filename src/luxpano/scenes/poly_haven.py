@@ -129,7 +129,7 @@ def _new_lock(settings: PolyHavenSettings, answers: Path, names: Collection[str]
 def _coordinates_deg(asset: dict[str, Any]) -> tuple[float, float] | None:
     try:
         latitude, longitude = map(float, asset["coords"])
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         return None
     # Zeros stand for an unknown place.
     return (latitude, longitude) if 0 < abs(latitude) + abs(longitude) < 450 else None

@@ -13,7 +13,7 @@ from luxpano.images.hdr_files import read_hdr
 from luxpano.scenes.scene import hdr_files_by_name
 
 
-def outside_methods(parent: Path | None, taken: Collection[str]) -> dict[str, "Predictions"]:
+def outside_methods(parent: Path | None, taken: Collection[str]) -> dict[str, Predictions]:
     """One for each subfolder, or for `parent` itself if it has none."""
     if parent is None:
         return {}

@@ -127,7 +127,8 @@ def test_a_gain_map_is_applied_in_the_bases_colours_and_turned_with_it(tmp_path,
 
 def test_a_gain_map_from_libultrahdr(tmp_path):
     scene = textured(64, 128, level=0.5, stops=1).clip(0, 40)
-    data = imagecodecs.ultrahdr_encode(np.dstack([scene, np.ones((64, 128))]).astype(np.float16), level=100)
+    with_alpha = np.dstack([scene, np.ones((64, 128))]).astype(np.float16)
+    data = imagecodecs.ultrahdr_encode(with_alpha, level=100, gamut=imagecodecs.ULTRAHDR.CG.BT_709)
     (tmp_path / "a.jpg").write_bytes(data)
     assert np.median(np.abs(read_hdr(tmp_path / "a.jpg").pixels / scene - 1)) < 0.02
 

@@ -40,7 +40,7 @@ def _frame(path: Path, tags: RawTags, as_native: bool) -> DecodedFrame:
     left, top = tags.whole_numbers("DefaultCropOrigin", (0, 0))
     width, height = tags.whole_numbers("DefaultCropSize", active.shape[1::-1])
     if as_native:
-        left, top, width, height = 0, 0, *active.shape[1::-1]
+        left, top, width, height = 0, 0, active.shape[1], active.shape[0]
     crop = np.s_[top : top + height, left : left + width]
     planes = np.roll(_planes(tags), (-top, -left), axis=(0, 1))
     levels = stated_levels(tags, crop)

@@ -25,7 +25,7 @@ class Thumbnail:
 
 
 def thumbnail(frame: DecodedFrame, is_linear: bool) -> Thumbnail:
-    site = tuple(np.argwhere(frame.colours == min(1, frame.colours.max()))[0])
+    site = tuple(np.argwhere(frame.colours == min(1, frame.colours.max()))[0].tolist())
     codes = frame.site_codes(site, max(1, min(frame.shape) // len(frame.colours) // (4 * SIDE))).astype(np.float32)
     level = (cv2.resize(codes, (SIDE, SIDE), interpolation=cv2.INTER_AREA) - frame.black[site]) / frame.span
     level = 255 * (linear_to_srgb(level.clip(0, 1)) if is_linear else level).astype(np.float32)

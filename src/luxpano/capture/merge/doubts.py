@@ -32,7 +32,8 @@ def as_limits(doubts: Sequence[Doubt]) -> list[Limit]:
 
 def light_by_frame(previews: Sequence[Preview], exposures: Sequence[float]) -> np.ndarray:
     """(frames, h, w): shares of all the light, each given to the longest frame that measures it. Darkest first."""
-    light, left = np.zeros((len(previews), *previews[0].clipped.shape), np.float32), np.True_
+    light = np.zeros((len(previews), *previews[0].clipped.shape), np.float32)
+    left = np.ones_like(previews[0].clipped)
     for index in reversed(range(len(previews))):
         own = left & ~previews[index].clipped if index else left
         light[index], left = previews[index].green * own / np.float32(exposures[index]), left & ~own

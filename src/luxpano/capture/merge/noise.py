@@ -32,7 +32,7 @@ class Noise:
     def variance(self, signal: np.ndarray) -> np.ndarray:
         return np.maximum(signal, 0) * self.shot_variance + self.read_deviation**2 + (self.misfit * signal) ** 2
 
-    def cut_off(self, mean: float) -> "Noise":
+    def cut_off(self, mean: float) -> Noise:
         """Noise that is cut off at black has a mean of 0.4 deviations. That is an error, but fades as light grows."""
         return replace(
             self, read_deviation=max(self.read_deviation, mean / 0.4), black_error=max(self.black_error, mean)
@@ -43,7 +43,7 @@ def photosite_noise(frames: Sequence[DecodedFrame], isos: Sequence[float]) -> li
     """Read noise is measured in the shadows of the first, darkest frame, and taken to grow with the root of ISO."""
     darkest = frames[0]
     if darkest.response is not None:
-        lit = np.flatnonzero(darkest.response > 0)[0]
+        lit = int(np.flatnonzero(darkest.response > 0)[0])
         toe = float(darkest.response[min(lit + round(TOE_SHARE * darkest.white), round(darkest.white))])
         return [Noise(PHOTO_SHOT_VARIANCE, toe / 2, toe / 8, crosstalk=PHOTO_CROSSTALK)] * len(frames)
     codes = darkest.site_codes((0, 0))

@@ -77,7 +77,8 @@ class _Stack:
     def __init__(self, frames: Sequence[Frame], decoded: list[DecodedFrame]) -> None:
         # Settings order only the frames that look black: a manual lens does not report its aperture.
         means = np.array([frame.mean_signal() for frame in decoded])
-        order = np.lexsort(([frame.exposure for frame in frames], np.maximum(means, means.min() + 1 / decoded[0].span)))
+        brightness = np.maximum(means, means.min() + 1 / decoded[0].span)
+        order = np.lexsort(([frame.exposure for frame in frames], brightness)).tolist()
         self.frames, decoded[:] = [frames[index] for index in order], [decoded[index] for index in order]
         self.decoded, self.is_linear = decoded, decoded[0].response is None
         self.clip_codes = find_clip_codes(decoded, self.frames)

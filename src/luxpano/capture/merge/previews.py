@@ -28,7 +28,7 @@ class Preview:
     def green(self) -> np.ndarray:
         return self.signal[len(self.signal) // 2]
 
-    def times(self, gain: np.ndarray) -> "Preview":
+    def times(self, gain: np.ndarray) -> Preview:
         return replace(self, signal=self.signal * gain, sharp_green=self.sharp_green * gain)
 
 

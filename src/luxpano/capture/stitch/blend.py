@@ -98,7 +98,7 @@ def _sources(
             view.colours * own / _transmission(curve, lens, view.colour_lens(lens).directions())
             for (view, lens, curve), own in zip(parts, gains, strict=True)
         ]
-        gains = list(map(np.multiply, gains, seam_gains(views, lenses, colours, seams)))
+        gains = list(map(np.multiply, gains, seam_gains(views, lenses, colours, seams), strict=True))
     sources = []
     for (view, lens, curve), own in zip(parts, gains, strict=True):
         clipped, masked = (

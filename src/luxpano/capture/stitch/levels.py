@@ -49,7 +49,7 @@ class Overlaps:
     spreads: np.ndarray
 
     @classmethod
-    def between(cls, views: Sequence[View], lenses: Sequence[Fisheye]) -> "Overlaps":
+    def between(cls, views: Sequence[View], lenses: Sequence[Fisheye]) -> Overlaps:
         points = sample_points(lenses[0])
         logs, slopes = np.stack([_smooth_samples(*own, points) for own in zip(views, lenses, strict=True)], 1)
         angles = off_axis_rad(lenses, points)

@@ -36,10 +36,10 @@ class Matches:
     def __len__(self) -> int:
         return len(self.first_xy)
 
-    def keep(self, chosen: np.ndarray | slice) -> "Matches":
+    def keep(self, chosen: np.ndarray | slice) -> Matches:
         return Matches(self.first, self.second, self.first_xy[chosen], self.second_xy[chosen], self.whitening[chosen])
 
-    def joined(self, other: "Matches") -> "Matches":
+    def joined(self, other: Matches) -> Matches:
         a, b, whitening = (
             np.concatenate([getattr(own, name) for own in (self, other)])
             for name in ("first_xy", "second_xy", "whitening")

@@ -102,7 +102,8 @@ def _tripod_odds(views: Sequence[View], lenses: Sequence[Fisheye], axis: np.ndar
         logs.append(sample(plane, view.preview_lens(lens), points))
     # Each view is set against the next. The edge of a lamp differs much, but in few places, so misses are capped.
     misses = np.ma.masked_invalid(np.diff(logs, axis=0))
-    misses = np.ma.minimum(np.ma.abs(misses - np.ma.median(misses, axis=1, keepdims=True)), 0.5)
+    misses -= np.ma.median(misses, axis=1, keepdims=True)
+    misses = abs(misses).clip(max=0.5)
     above, below = (np.ma.filled(misses[:, sign * points @ axis > 0].mean(), np.nan) for sign in (1, -1))
     return float(np.nan_to_num(MOST_TRIPOD_ODDS * np.tanh(np.log((below + 0.05) / (above + 0.05)))))
 
@@ -114,7 +115,9 @@ def scene_cues(views: Sequence[View], lenses: Sequence[Fisheye], ups: np.ndarray
     """
     points = sphere_points(SAMPLES)
     own = [view.colour_lens(lens) for view, lens in zip(views, lenses, strict=True)]
-    fields = np.stack([composite(planes, own, points) for planes in zip(*map(_fields, views, lenses), strict=True)], -1)
+    fields = np.stack(
+        [composite(planes, own, points) for planes in zip(*map(_fields, views, lenses, strict=True), strict=True)], -1
+    )
     seen = np.isfinite(fields).all(axis=1)
     if seen.sum() < 2 * BANDS:
         return np.zeros((len(ups), len(CUE_WEIGHTS)))

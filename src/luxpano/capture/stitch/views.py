@@ -144,7 +144,8 @@ def rectilinear_lens(height: int, width: int, diagonal_deg: float) -> Fisheye:
 def _shared_circle(views: Sequence[View]) -> Circle:
     """With no rim in sight, a square is taken to be cut to its circle, and any other frame to lie within it."""
     if found := [view.circle for view in views if view.circle]:
-        return tuple(np.median(found, axis=0).tolist())
+        x, y, radius_px = np.median(found, axis=0).tolist()
+        return x, y, radius_px
     height, width = views[0].frame_shape
     diameter_px = width if height == width else float(np.hypot(height, width))
     return (width - 1) / 2, (height - 1) / 2, diameter_px / 2

@@ -86,7 +86,7 @@ def decoding(path: Path, format_name: str) -> Iterator[None]:
     try:
         with silence:
             yield
-    except (InputError, MemoryError, PermissionError):
+    except InputError, MemoryError, PermissionError:
         raise
     except Exception as error:
         fault = "damaged, cut short or of a rare kind" if format_name == "TIFF" else "damaged or cut short"

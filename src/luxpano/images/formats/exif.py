@@ -56,7 +56,7 @@ def marks_adobe_rgb(exif: Exif) -> bool:
 def _number(value: Any) -> float:
     try:
         return float(value[0] if isinstance(value, tuple) else value)
-    except (TypeError, ValueError, IndexError, ZeroDivisionError):
+    except TypeError, ValueError, IndexError, ZeroDivisionError:
         return math.nan
 
 

@@ -143,7 +143,9 @@ def _in_display_window(image: HdrImage, header: dict[str, Any]) -> HdrImage:
     def placed(values: np.ndarray) -> np.ndarray:
         frame = np.zeros(shape + values.shape[2:], values.dtype)
         if (stop > start).all():
-            frame[tuple(map(slice, start, stop))] = values[tuple(map(slice, start - offset, stop - offset))]
+            frame[tuple(map(slice, start, stop, strict=True))] = values[
+                tuple(map(slice, start - offset, stop - offset, strict=True))
+            ]
         return frame
 
     valid = placed(np.ones(image.shape, bool) if image.valid is None else image.valid)

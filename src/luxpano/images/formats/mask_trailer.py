@@ -42,7 +42,7 @@ def with_masks(image: HdrImage, path: Path) -> HdrImage:
             clipped, missing, *filled = (
                 np.unpackbits(row, count=count).view(bool).reshape(image.shape) for row in packed
             )
-        except (zlib.error, ValueError):
+        except zlib.error, ValueError:
             return image
     valid = ~missing if packed[1].any() else None
     return replace(image, clipped=clipped if packed[0].any() else None, valid=valid, filled=next(iter(filled), None))

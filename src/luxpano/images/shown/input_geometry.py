@@ -73,7 +73,7 @@ class InputGeometry:
         except ValueError as error:
             raise _conflict(name, error) from error
 
-    def apply_to_photo(self, image: HdrImage, photo: "Photo", name: str) -> tuple[HdrImage, str]:
+    def apply_to_photo(self, image: HdrImage, photo: Photo, name: str) -> tuple[HdrImage, str]:
         """As `apply`, for `photo`'s linear values. A photo records no projection, so it is read from the picture."""
         from luxpano.images.shown.photo_geometry import image_circle, panorama_kind, vertical_fov_deg
 

@@ -46,7 +46,7 @@ def credible_projection(image: HdrImage, name: object) -> Projection | None:
     return image.projection or implied_panorama(image)
 
 
-def likely_mapping(taken_with: "Record | ExposureInfo", default: str = DEFAULT_MAPPING) -> str:
+def likely_mapping(taken_with: Record | ExposureInfo, default: str = DEFAULT_MAPPING) -> str:
     names = f"{taken_with.lens} {taken_with.camera}"
     return next((mapping for mapping, pattern in MAPPINGS_BY_NAME.items() if re.search(pattern, names, re.I)), default)
 

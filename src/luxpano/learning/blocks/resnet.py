@@ -42,10 +42,12 @@ class BasicBlock(nn.Module):
         nn.init.zeros_(self.bn2.weight)
         self.downsample = nn.Sequential()
         if stride > 1 or inputs != outputs:
-            self.downsample.extend([nn.Conv2d(inputs, outputs, 1, stride, bias=False), nn.BatchNorm2d(outputs)])
+            self.downsample.extend([nn.Conv2d(inputs, outputs, 1, bias=False), nn.BatchNorm2d(outputs)])
 
     def forward(self, features: Tensor) -> Tensor:
-        return (self.downsample(features) + self.bn2(self.conv2(self.bn1(self.conv1(features)).relu()))).relu()
+        # With AVX2, the gradient of a strided 1x1 convolution of few channels overruns its memory in PyTorch 2.16.
+        kept = features if self.conv1.stride == (1, 1) else functional.avg_pool2d(features, 1, self.conv1.stride)
+        return (self.downsample(kept) + self.bn2(self.conv2(self.bn1(self.conv1(features)).relu()))).relu()
 
 
 class ResNet(nn.Module):

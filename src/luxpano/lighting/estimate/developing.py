@@ -60,7 +60,7 @@ def developed(photo: Photo, geometry: InputGeometry, name: str) -> Developed:
 
 
 def developed_with_profile(
-    source: PhotoSource, photo: Photo, given_profile: "PathLike | Profile", geometry: InputGeometry
+    source: PhotoSource, photo: Photo, given_profile: PathLike | Profile, geometry: InputGeometry
 ) -> Developed:
     """As `developed`, through the camera's own response."""
     from luxpano.capture.apply_profile import apply_profile

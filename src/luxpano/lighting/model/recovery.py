@@ -38,7 +38,7 @@ class Recovery(NamedTuple):
         """The share of the view in which all three channels are clipped."""
         return float(flux(self.clipped[:, 1:]).sum() / flux(self.seen).sum())
 
-    def mapped(self, change: Callable[[Tensor], Tensor]) -> "Recovery":
+    def mapped(self, change: Callable[[Tensor], Tensor]) -> Recovery:
         recorded, clipped, seen, restored = map(change, self[:4])
         return Recovery(recorded, clipped, seen, restored, self.surround)
 

@@ -49,9 +49,8 @@ def fill_holes(codes: np.ndarray, holes: np.ndarray, known: np.ndarray, projecti
             weights = trust / np.square(squared + 1e-4)
             colours[row, empty[row]] = weights @ rim_colours / weights.sum(1, keepdims=True)
     x = ((np.arange(projection.width) + 0.5) * coarse.width / projection.width - 0.5).astype(np.float32)
-    wide = cv2.remap(
-        colours, *np.meshgrid(x, np.arange(coarse.height, dtype=np.float32)), cv2.INTER_LINEAR, None, cv2.BORDER_WRAP
-    )
+    x, y = np.meshgrid(x, np.arange(coarse.height, dtype=np.float32))
+    wide = cv2.remap(colours, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_WRAP)
     smooth = cv2.resize(wide.round().astype(codes.dtype), (projection.width, projection.height))
     cv2.copyTo(smooth, holes.view(np.uint8), codes)
 

@@ -63,7 +63,7 @@ class SceneTask(Task):
             self.room_counts[split] = len(rooms)
             self.register_buffer(f"real_{split}", torch.from_numpy(np.concatenate([rooms, outdoors])), persistent=False)
 
-    def train(self, mode: bool = True) -> "SceneTask":
+    def train(self, mode: bool = True) -> SceneTask:
         self.training = mode
         self.network.train(mode and self.recipe.whole_network)
         return self

@@ -103,7 +103,7 @@ class BrightPixels:
         labels = _components(len(seen), self._neighbours[:, usable & self._linked])
         apart = labels[self._neighbours[0]] != labels[self._neighbours[1]]
         for pair in np.flatnonzero(usable & apart & ~self._settled):
-            first, second = self._neighbours[:, pair]
+            first, second = self._neighbours[:, pair].tolist()
             if labels[first] != labels[second]:
                 self._settled[pair], self._linked[pair] = True, self._touch(first, second)
                 if self._linked[pair]:

@@ -49,7 +49,7 @@ class Measurement:
     sweep: Sweep | None
     sources: Sequence[LightSource]
     omissions: Sequence[str] = ()
-    outlines: Sequence["Outline"] = field(default=(), repr=False, compare=False)
+    outlines: Sequence[Outline] = field(default=(), repr=False, compare=False)
 
     @property
     def spherical_illuminance(self) -> float:

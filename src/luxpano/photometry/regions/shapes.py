@@ -37,13 +37,13 @@ class Area:
             result[to] = self.mask[taken]
         return result
 
-    def __or__(self, other: "Area") -> "Area":
+    def __or__(self, other: Area) -> Area:
         rows, columns = (
             slice(min(a.start, b.start), max(a.stop, b.stop)) for a, b in zip(self.window, other.window, strict=True)
         )
         return Area((rows, columns), self.within((rows, columns)) | other.within((rows, columns)))
 
-    def __sub__(self, other: "Area") -> "Area":
+    def __sub__(self, other: Area) -> Area:
         return Area(self.window, self.mask & ~other.within(self.window))
 
 

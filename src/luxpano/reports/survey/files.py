@@ -164,7 +164,7 @@ class SurveyFiles:
         page = report_page(views, self._report_previews, scales, settings.title, settings.contours, settings.photo)
         path.write_text(page, encoding="utf-8", errors="backslashreplace")
 
-    def _write_map(self, name: str, found: Measurement, preview: "Preview", scale: ColourScale, path: Path) -> None:
+    def _write_map(self, name: str, found: Measurement, preview: Preview, scale: ColourScale, path: Path) -> None:
         from luxpano.images.photos import write_photo
         from luxpano.reports.survey.figures import map_picture, view_captions
 
@@ -205,7 +205,7 @@ def _file_stems(names: Iterable[str]) -> dict[str, str]:
     return dict(names_by_stem.values())
 
 
-def _preview(image: HdrImage, most_pixels: float, of_cct: bool = False) -> "Preview":
+def _preview(image: HdrImage, most_pixels: float, of_cct: bool = False) -> Preview:
     from luxpano.reports.survey.preview import preview_of
 
     return preview_of(image, most_pixels, of_cct)

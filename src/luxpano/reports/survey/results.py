@@ -18,7 +18,7 @@ class MeasureResult(dict[str, Any]):
         super().__init__(measurement_keys(view.measurement))
         self.view, self.measurement = view, view.measurement
 
-    def table(self) -> "SurveyTable":
+    def table(self) -> SurveyTable:
         """A row for each facing, as a survey has."""
         from luxpano.reports.survey.frame import survey_table
 

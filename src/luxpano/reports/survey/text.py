@@ -173,7 +173,7 @@ def _source_table(title: str, own_column: str, rows: list[list[str]]) -> list[st
 
 def _aligned(rows: Sequence[Sequence[str]], sides: Sequence[str]) -> list[str]:
     forms = [f"{side}{max(map(len, column))}" for side, column in zip(sides, zip(*rows, strict=True), strict=True)]
-    return ["  ".join(map(format, row, forms)).rstrip() for row in rows]
+    return ["  ".join(map(format, row, forms, strict=True)).rstrip() for row in rows]
 
 
 def _reading(check: MeterCheck) -> str:

@@ -51,7 +51,7 @@ def mouths(shell: Shell, height: int, rng: np.random.Generator) -> np.ndarray:
     for _ in range(rng.integers(1, 4)):
         centre_m = shell.exits(0, np.append(rng.normal(0, 1, 2), rng.uniform(0, 0.8)))[0]
         reach_m = shell.size_m * rng.uniform(0.12, 0.6, 3)
-        openness[np.linalg.norm((points_m - centre_m) / reach_m, rng.choice([2, 8]), axis=-1) < 1] = 1
+        openness[np.linalg.norm((points_m - centre_m) / reach_m, int(rng.choice([2, 8])), axis=-1) < 1] = 1
     return openness * (faces != FLOOR)
 
 

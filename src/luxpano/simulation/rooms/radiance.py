@@ -34,7 +34,7 @@ class Rectangle:
     def point(self, u: ArrayLike, v: ArrayLike) -> np.ndarray:
         return self.corner + np.multiply.outer(u, self.across) + np.multiply.outer(v, self.along)
 
-    def part(self, left: float, right: float, bottom: float, top: float, lift_m: float = 0.0) -> "Rectangle":
+    def part(self, left: float, right: float, bottom: float, top: float, lift_m: float = 0.0) -> Rectangle:
         """The piece between these fractions of the two sides, moved `lift_m` along the normal."""
         corner = self.point(left, bottom) + lift_m * self.normal
         return Rectangle(corner, (right - left) * self.across, (top - bottom) * self.along)
