@@ -67,7 +67,7 @@ def _scatter(
     axes: Axes, x: np.ndarray, y: np.ndarray, used: np.ndarray, slope: float, r2: float | None, name: str, colour: str
 ) -> None:
     """Points that were left out are crosses."""
-    label = f"{name}: slope {slope:.4g}" + ("" if r2 is None else f", R² {r2:.4f}")
+    label = f"{name}: slope {slope:.4g}" + ("" if r2 is None else f"\nR² {r2:.4f}")
     axes.plot([0, x.max()], [0, slope * x.max()], color=colour, linewidth=1, label=label)
     axes.scatter(x[used], y[used], s=8, color=colour)
     axes.scatter(x[~used], y[~used], s=24, color=colour, marker="x")
