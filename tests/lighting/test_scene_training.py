@@ -38,9 +38,8 @@ def test_the_stage_trains_weights_that_both_commands_take(tmp_path, monkeypatch)
     }
     recipe["data"] = dict.fromkeys(recipe["data"], 1) | {"height": 128}
     recipe["train"] |= {"steps": 2, "batch_size": 2, "validations": 1, "validation_rows": 4}
-    recipe["pretrain"] = recipe["train"] | {"real_batch_size": 0, "whole_network": True}
     (tmp_path / "recipe.yaml").write_text(yaml.safe_dump(recipe))
-    monkeypatch.setattr(retrain_light, "RUNS", tmp_path / ".scratch")
+    monkeypatch.setattr(retrain_light, "SCRATCH", tmp_path / ".scratch")
     monkeypatch.setattr(sys, "argv", ["retrain_light", str(tmp_path / "recipe.yaml")])
     retrain_light.main()
     weights, photo = (

@@ -49,9 +49,7 @@ def _real_row(height: int, scene: Scene) -> ShardRow:
     pixels, _ = read_sphere(scene.path, height)
     if not pixels.any():
         raise InputError(f"{scene.path}: is all black; remove it")
-    hdr = (pixels / pixels.mean()).transpose(2, 0, 1)
-    labels, arrays = _row(scene.name, scene.split, "real", scene.kind != "outdoor", hdr)
-    return {**labels, "location": scene.location}, arrays
+    return _row(scene.name, scene.split, "real", scene.kind != "outdoor", (pixels / pixels.mean()).transpose(2, 0, 1))
 
 
 def _enclosures(real: Shards, split: str, count: int, seed: int) -> Iterator[ShardRow]:

@@ -26,8 +26,7 @@ from luxpano.lighting.training.scene_variation import mix_pairs, vary_scene
 class SceneRecipe(LoopSettings):
     """A step takes `batch_size` simulated scenes, and `real_batch_size` real ones, of which half are rooms."""
 
-    real_batch_size: int = Field(4, ge=0, multiple_of=4)
-    whole_network: bool = False  # also train the first layers and the normalisation, which needs large batches
+    real_batch_size: int = Field(4, ge=4, multiple_of=4)
     encoder_lr_share: float = Field(0.3, ge=0)
     enclosure_share: float = Field(0.67, ge=0, le=1)  # of the simulated scenes; the others are open skies
     processed_share: float = Field(0.6, ge=0, le=1)
@@ -56,7 +55,8 @@ class SceneTask(Task):
         self.network.load_state_dict(start.state_dict(), strict=False)
         # The first layers find edges and colours, which need no tuning, and their gradients cost a third of a step.
         for name in ("conv1", "bn1", "layer1"):
-            self.network.encoder.get_submodule(name).requires_grad_(recipe.whole_network)
+            self.network.encoder.get_submodule(name).requires_grad_(False)
+        self.network.eval()
         self.room_counts = {}
         for split in ("train", "val"):
             rooms, outdoors = (resources.real.where(split=split, indoor=kind).take()["hdr"] for kind in (True, False))
@@ -64,8 +64,8 @@ class SceneTask(Task):
             self.register_buffer(f"real_{split}", torch.from_numpy(np.concatenate([rooms, outdoors])), persistent=False)
 
     def train(self, mode: bool = True) -> SceneTask:
+        """Batches are small, so the normalisation layers keep the statistics that they came with."""
         self.training = mode
-        self.network.train(mode and self.recipe.whole_network)
         return self
 
     def draw_weights(self, training: Shards) -> np.ndarray:
@@ -76,10 +76,8 @@ class SceneTask(Task):
         return self.network.parameter_rates(self.recipe.encoder_lr_share)
 
     def make_batch(self, rows: Batch, generator: torch.Generator) -> Batch:
-        hdr, indoor = vary_scene(rows["hdr"], generator), rows["indoor"]
-        if self.recipe.real_batch_size:
-            real, is_room = self._real(generator)
-            hdr, indoor = torch.cat([real, hdr]), torch.cat([is_room, indoor])
+        real, is_room = self._real(generator)
+        hdr, indoor = torch.cat([real, vary_scene(rows["hdr"], generator)]), torch.cat([is_room, rows["indoor"]])
         # A photo's place in the batch decides whether it is compressed or tilted.
         order = uniform(hdr, 0, 1, generator).flatten().argsort()
         width, recipe = 2 * self.network.settings.sphere_height, self.recipe
