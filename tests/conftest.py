@@ -5,6 +5,8 @@ import pytest
 # The tests run in several processes, whose threads would only fight over the cores.
 for _variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(_variable, "1")
+# `./run` sets this, and the stages under test would then share the user's finished runs.
+os.environ.pop("LUXPANO_SCRATCH", None)
 
 
 @pytest.fixture(scope="session")

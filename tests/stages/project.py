@@ -15,7 +15,7 @@ from tests.sky_fixtures import narrow_vgg16
 
 COPIED = ("src", "stages", "data", "dvc.yaml", ".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitignore")
 IDENTITY = {f"GIT_{role}_{key}": "test" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")}
-ENVIRONMENT = {key: value for key, value in os.environ.items() if key not in ("PYTHONPATH", "LUXPANO_SCRATCH")} | {
+ENVIRONMENT = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"} | {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     "CUDA_VISIBLE_DEVICES": "",
     **IDENTITY,
