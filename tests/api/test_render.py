@@ -51,6 +51,18 @@ def test_obj_and_ply_stand_upright_and_renders_repeat(tmp_path):
     assert obj[8, 16, 1] < 0.9 and flat[8, 16, 1] == pytest.approx(1, rel=0.01)
 
 
+@pytest.mark.parametrize(("size", "offset"), [(1e-6, 0), (1e6, 0), (2, 5e6)])
+def test_a_mesh_looks_the_same_in_any_unit_and_place(tmp_path, size, offset):
+    def picture(corners):
+        vertices = "".join(f"v {x} {y} {z}\n" for x, y, z in corners)
+        (tmp_path / "a.obj").write_text(vertices + "f 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n")
+        return luxpano.render(sunny_dome(), mesh=tmp_path / "a.obj", yaw_deg=40, height=20).pixels
+
+    corners = np.eye(4)[:, 1:]
+    expected = picture(corners)
+    assert np.abs(picture(corners * size + offset) - expected).mean() < 0.002 * expected.mean()
+
+
 def test_the_command_writes_a_well_exposed_picture(tmp_path):
     luxpano.write_hdr(tmp_path / "a.exr", sunny_dome() * 1e4)
     with pytest.raises(SystemExit, match="0"):

@@ -113,9 +113,10 @@ def _mesh(path: Path, up: str | None, turn: np.ndarray) -> Any:
     upright = Y_UP_TO_WORLD if (up or ("y" if kind == "obj" else "z")) == "y" else np.eye(3)
     points = points @ upright.T
     low, high = points.min(axis=0), points.max(axis=0)
-    standing = mi.ScalarTransform4f().translate([0, 0, 1e-3]).scale(float(MESH_SIZE / (high - low).max()))
-    standing = standing.translate([*-(low + high)[:2] / 2, -low[2]])
-    mesh.transform(_transform(turn) @ standing @ _transform(upright))
+    # Moved apart from the rest: in float32, one joint matrix would distort a mesh in map coordinates.
+    mesh.transform(mi.ScalarTransform4f().translate((-upright.T @ [*(low + high)[:2] / 2, low[2]]).tolist()))
+    lifted = mi.ScalarTransform4f().translate([0, 0, 1e-3])
+    mesh.transform(lifted @ _transform(turn @ upright * MESH_SIZE / (high - low).max()))
     return mesh
 
 
