@@ -1,46 +1,74 @@
-"""Train and score single runs of the sky study, for a machine that may be lost before a whole piece is done.
+"""Run a piece of the sky study one network at a time, on machines that may be lost before the whole piece is done.
 
-    python -m benchmarks.study_runs QUEUE KEPT
+    python -m benchmarks.study_runs KEPT RUN ...    # once for each core
+    python -m benchmarks.study_runs KEPT && python -m stages.sky_report
 
-Run it in a copy of the project whose `sky_untrained` stage is up to date, once for each core. QUEUE is a text file of
-run names, such as `rec_dog-seed1`; `start:NAME` trains only that run's Sunpose-Net. Each run's scores go to
-KEPT/NAME.csv.gz, small enough to commit. The stages find the runs themselves in .scratch/.
+Run it in a copy of the project that has run `sky_untrained` with the piece's parameters. A RUN is a name such as
+`rec_dog-seed1`; `start:RUN` trains only its Sunpose-Net. Each run's scores go to KEPT/RUN.csv.gz, which is small enough
+to commit. Without runs, it gathers those files in place of `sky_evaluate`.
 """
 
+import json
 import sys
-import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from luxpano.core.files import atomic_file
+import pandas as pd
+
+from luxpano.core.files import atomic_file, atomic_folder
 from luxpano.core.scratch import content_digest
 from luxpano.learning import sampling
 from luxpano.learning.shards import Shards
-from luxpano.learning.variants import fit_variant, train_variants
+from luxpano.learning.variants import HISTORY_NAME, fit_variant, train_variants
 from luxpano.sky.evaluation import score_runs
-from luxpano.sky.study import SkyStudySettings, plan_runs
-from stages.common import BUILD, SCRATCH, section, section_values
+from luxpano.sky.study import MAIN_ROW, SkyStudySettings, describe_runs
+from stages.common import BUILD, SCRATCH, section
 from stages.sky_resources import resources_for
+from stages.sky_train import planned_runs
+
+MODELS = SCRATCH / "single_runs"
 
 
-def main(queue, kept):
+def train(name, variant):
     sampling.RESIDENT_BYTES_ON_CPU = 2**31  # the same batches, without reading them from disk at each step
-    data, photos = Shards.open(BUILD / "sky/data"), Shards.open(BUILD / "sky/inputs")
-    study = section("sky_study", SkyStudySettings).model_copy(update={"only": ()})
-    runs = plan_runs(study, section_values("train"), data.notes["folds"])
-    training, digest = data.where(split="train"), content_digest(data.folder)
-    fit = partial(fit_variant, training, data.where(split="val"), resources=resources_for([runs["shin"].recipe]))
-    models, done = SCRATCH / f"models-{queue.name}", set()
-    while name := next((name for name in queue.read_text().split() if name not in done), None):
-        run, start_s = runs[name.removeprefix("start:")], time.monotonic()
-        train_variants({name: run if name in runs else run.part()}, fit, digest, SCRATCH / "sky_runs", models)
-        if name in runs:
-            scores = score_runs({name: run}, models, photos, training, SCRATCH / "sky_scores").scores
-            with atomic_file(kept / f"{name}.csv.gz") as path:
-                scores.to_csv(path, index=False, float_format="%.6g", compression={"method": "gzip", "mtime": 0})
-        print(f"Finished {name} in {(time.monotonic() - start_s) / 60:.1f} minutes", flush=True)
-        done.add(name)
+    data, resources = Shards.open(BUILD / "sky/data"), resources_for([variant.recipe])
+    fit = partial(fit_variant, data.where(split="train"), data.where(split="val"), resources=resources)
+    train_variants({name: variant}, fit, content_digest(data.folder), SCRATCH / "sky_runs", MODELS / name)
+
+
+def train_and_score(name, run):
+    train(name, run)
+    photos, training = Shards.open(BUILD / "sky/inputs"), Shards.open(BUILD / "sky/data").where(split="train")
+    return score_runs({name: run}, MODELS / name, photos, training, SCRATCH / "sky_scores")
+
+
+def keep(kept, names):
+    runs = planned_runs()
+    for name in names:
+        if name.startswith("start:"):
+            train(name, runs[name.removeprefix("start:")].part())
+            continue
+        scores = train_and_score(name, runs[name]).scores
+        with atomic_file(kept / f"{name}.csv.gz") as path:
+            scores.to_csv(path, index=False, float_format="%.6g", compression={"method": "gzip", "mtime": 0})
+
+
+def gather(kept):
+    """The figures need the main row's network. Its scores also show whether this machine rounds as the others did."""
+    runs = planned_runs()
+    main, frames = train_and_score(MAIN_ROW, runs[MAIN_ROW]), []
+    for run in runs.values():
+        same = next(name for name, other in runs.items() if other.recipe == run.recipe)
+        frames.append(pd.read_csv(kept / f"{same}.csv.gz").assign(table=run.table, method=run.row))
+    pd.testing.assert_frame_equal(frames[0], main.scores, check_dtype=False, rtol=1e-5)
+    history = json.loads((MODELS / MAIN_ROW / MAIN_ROW / HISTORY_NAME).read_bytes())
+    notes = describe_runs(section("sky_study", SkyStudySettings), runs)
+    notes["histories"] = {MAIN_ROW: [record for record in history if "loss" in record]}
+    with atomic_folder(BUILD / "sky/scores") as folder:
+        replace(main, scores=pd.concat(frames), notes=notes).write(folder)
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    folder, *asked = sys.argv[1:]
+    keep(Path(folder), asked) if asked else gather(Path(folder))
