@@ -6,6 +6,9 @@
 Run it in a copy of the project that has run `sky_untrained` with the piece's parameters. A RUN is a name such as
 `rec_dog-seed1`; `start:RUN` trains only its Sunpose-Net. Each run's scores go to KEPT/RUN.csv.gz, which is small enough
 to commit. Without runs, it gathers those files in place of `sky_evaluate`.
+
+Rows are comparable only if they share one Sunpose-Net, and each kind of CPU trains another. So on a new machine, start
+`start:shin`, stop it once .scratch/sky_runs/KEY.unfinished appears, and copy KEPT/sunpose to .scratch/sky_runs/KEY.
 """
 
 import json
@@ -55,7 +58,7 @@ def keep(kept, names):
 
 
 def gather(kept):
-    """The figures need the main row's network. Its scores also show whether this machine rounds as the others did."""
+    """The figures need the main row's network. So that run must be kept on this kind of CPU."""
     runs = planned_runs()
     main, frames = train_and_score(MAIN_ROW, runs[MAIN_ROW]), []
     for run in runs.values():
